@@ -1,0 +1,30 @@
+"""Array types, and helpers for arrays whose first axis runs over actions."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[Any]  # of float64; numpy cannot carry that through arithmetic
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def nearest_action(moves: Floats) -> Ints:
+    """Each move's action index, with halves rounded up and -1 where no move was made."""
+    return np.where(np.isnan(moves), -1, np.floor(moves + 0.5)).astype(np.intp)
+
+
+def one_hot(indices: Ints, size: int) -> Floats:
+    """Indicators along a new first axis; all zero where the index is -1."""
+    return np.equal.outer(np.arange(size), indices).astype(float)
+
+
+def along_first(values: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:
+    """A vector shaped to broadcast along the first axis of `like`."""
+    return values.reshape(-1, *[1] * (like.ndim - 1))
+
+
+def times(matrix: Floats, vectors: Floats) -> Floats:
+    """The matrix product along the first axis of a batch of vectors."""
+    return (matrix @ vectors.reshape(len(vectors), -1)).reshape(-1, *vectors.shape[1:])

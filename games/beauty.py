@@ -1,0 +1,118 @@
+"""The beauty contest (Ho, Camerer and Weigelt 1998)."""
+
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from games.arrays import Floats, Ints, along_first, nearest_action, one_hot
+from games.errors import InputError
+from games.exact import plain
+from games.stage import Slope, Stage
+
+SLOPE = 11.0
+MAX_DECIMALS = 4
+TICKS = 10**MAX_DECIMALS
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Beauty(Stage):
+    """Whoever is closest to p times the group's mean wins the prize; ties split it.
+
+    A move is the number minus `low`. The signal is the group's mean, how many chose, and the
+    seat's own payoff.
+    """
+
+    p: Fraction
+    low: int
+    high: int
+    prize: float
+    decimals: int
+
+    @cached_property
+    def numbers(self) -> Floats:
+        return np.arange(self.low, self.high + 1.0)
+
+    @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        return tuple(map(str, range(self.low, self.high + 1)))
+
+    def actions(self, role: str) -> tuple[str, ...]:
+        return self._labels
+
+    def signals(self, moves: Floats, partners: Ints) -> Floats:
+        present = ~np.isnan(moves)
+        count = present.sum(axis=1, keepdims=True)
+        ticks = np.rint(np.where(present, moves + self.low, 0) * TICKS).astype(np.int64)
+        total = ticks.sum(axis=1, keepdims=True)
+        # |number - p * mean|, scaled to whole numbers so that ties are exact.
+        distance = np.abs(ticks * count * self.p.denominator - total * self.p.numerator)
+        distance[~present] = np.iinfo(np.int64).max
+        wins = present & (distance == distance.min(axis=1, keepdims=True))
+        payoffs = wins * self.prize / np.maximum(wins.sum(axis=1, keepdims=True), 1)
+        mean = np.where(count > 1, total / (np.maximum(count, 1) * TICKS), np.nan)
+        return np.stack(np.broadcast_arrays(mean, count, payoffs))
+
+    def earned(self, role: str, moves: Floats, signals: Floats) -> Floats:
+        return signals[2]
+
+    def best_number(self, others_sum: Floats, players: Floats | int) -> Floats:
+        """T = p S / (n - p): the number that lands on the target, given the others' sum S."""
+        return float(self.p) * others_sum / (players - float(self.p))
+
+    def triangle(self, centre: Floats, slope: Slope, width: Floats | float = 0.0) -> Floats:
+        """max(0, prize - slope * max(0, |j - centre| - width)) for each number j."""
+        miss = np.abs(self.numbers.reshape(-1, *[1] * centre.ndim) - centre) - width
+        return np.maximum(0, self.prize - (SLOPE if slope is None else slope) * np.maximum(0, miss))
+
+    def payoff_vectors(self, role: str, moves: Floats, signals: Floats, slope: Slope) -> Floats:
+        """Subjects never see the winning number, so forgone payoffs are a triangle around T."""
+        mean, count, earned = signals
+        own = moves + self.low
+        best = np.nan_to_num(
+            self.best_number(mean * count - own, np.where(mean >= 0, count, np.nan))
+        )
+        forgone = self.triangle(best, slope, np.where(earned > 0, np.abs(own - best), 0))
+        return np.where(one_hot(nearest_action(moves), len(self.numbers)), earned, forgone)
+
+    def seen(self, role: str, signals: Floats) -> Floats:
+        return one_hot(nearest_action(signals[0] - self.low), len(self.numbers))
+
+    def mean_of(self, belief: Floats) -> Floats:
+        return (along_first(self.numbers, belief) * belief).sum(axis=0)
+
+    def anticipated_payoffs(self, role: str, belief: Floats, slope: Slope = None) -> Floats:
+        """The triangle around the T that the belief's mean implies."""
+        others_sum = (self.group_size - 1) * self.mean_of(belief)
+        best = self.best_number(others_sum, self.group_size)
+        return self.triangle(np.clip(best, self.low, self.high), slope)
+
+    def payoff_range(self, role: str) -> tuple[float, float]:
+        return 0.0, self.prize
+
+    def label(self, role: str, move: float) -> str:
+        return f"{move + self.low:.{MAX_DECIMALS}f}".rstrip("0").rstrip(".")
+
+    def parse(self, role: str, label: str) -> float:
+        """A decimal comma counts as a decimal point."""
+        whole, _, fraction = label.strip().replace(",", ".").partition(".")
+        if (
+            not re.fullmatch(r"[0-9]{1,9}\.[0-9]*|\.[0-9]+", f"{whole}.{fraction}")
+            or len(fraction.rstrip("0")) > self.decimals
+            or not self.low <= (number := float(f"{whole}.{fraction}")) <= self.high
+        ):
+            kind = (
+                f"number with up to {self.decimals} decimals" if self.decimals else "whole number"
+            )
+            raise InputError(f"'{label}' is not a {kind} from {self.low} to {self.high}.")
+        return number - self.low
+
+    def rules(self, role: str) -> dict[str, Any]:
+        limits = {"low": self.low, "high": self.high, "decimals": self.decimals}
+        return limits | {"p": plain(self.p), "prize": self.prize}
+
+    def shown(self, role: str, move: float, signal: Floats) -> dict[str, Any]:
+        return {"mean": float(signal[0]), "target": float(self.p) * float(signal[0])}

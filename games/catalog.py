@@ -1,0 +1,68 @@
+"""Finding, reading and checking designs."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from games.design import Design
+from games.errors import InputError, unknown
+from games.kinds import KINDS
+
+BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "designs").glob("*.toml"))}
+MAX_FILE_BYTES = 10_000_000
+
+
+def load_design(design: str | Path | Design, settings: Mapping[str, Any] | None = None) -> Design:
+    """A built-in design, a design file or a design, with some settings changed."""
+    if isinstance(design, Design):
+        return make_design(design.settings() | dict(settings), design.name) if settings else design
+    path = BUILT_IN.get(str(design), Path(design))
+    if not path.is_file():
+        raise unknown("design or design file", str(design), BUILT_IN)
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{design}: a design file may have at most {MAX_FILE_BYTES:,} bytes.")
+    try:
+        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{design} is not a TOML file in UTF-8: {error}") from None
+    return make_design({"name": path.stem} | written | dict(settings or {}), str(design))
+
+
+def make_design(settings: Mapping[str, Any], place: str = "design") -> Design:
+    """Check plain settings, such as those of `Design.settings`."""
+    kind = KINDS.get(str(settings.get("kind")))
+    if kind is None:
+        raise InputError(f"{place}: kind: must be one of {', '.join(KINDS)}.")
+    for key in sorted(settings.keys() - kind.model_fields.keys()):
+        raise InputError(f"{place}: {unknown('setting', key, kind.model_fields)}")
+    try:
+        return kind.model_validate(dict(settings))
+    except ValidationError as error:
+        raise InputError(f"{place}: {first_problem(error)}") from None
+
+
+def first_problem(error: ValidationError) -> str:
+    """A validation error in plain words, starting with the key at fault."""
+    problem = error.errors()[0]
+    key = "".join(
+        f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]
+    )
+    message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    return f"{key[1:]}: {message}." if key else f"{message}."
+
+
+def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
+    """Read KEY=VALUE pairs. A value is TOML where it can be, and text otherwise."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"'{assignment}' must have the form KEY=VALUE.")
+        try:
+            settings[key] = tomllib.loads(f"value = {text}")["value"]
+        except tomllib.TOMLDecodeError:
+            settings[key] = text
+    return settings

@@ -1,0 +1,16 @@
+"""The one error that users are meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the place."""
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a misspelt name, with the nearest known one."""
+    names = list(known)
+    nearest = get_close_matches(name.lower(), names, n=1)
+    hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
+    return InputError(f"Unknown {what} '{name}'.{hint} Known: {', '.join(names) or 'none'}.")

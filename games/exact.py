@@ -1,0 +1,38 @@
+"""Exact numbers: as people type them, and recovered from the rules' floating point."""
+
+import math
+from fractions import Fraction
+from typing import Annotated
+
+from pydantic import PlainSerializer, PlainValidator
+
+MAX_DENOMINATOR = 10**6
+MAX_MAGNITUDE = 10**9
+
+
+def exact(value: float) -> Fraction:
+    """The simple fraction that a float stands for: 116.66666666666667 is 350/3."""
+    return Fraction(value).limit_denominator(MAX_DENOMINATOR)
+
+
+def parse_exact(value: object) -> Fraction:
+    """Read 3, 0.7 or "2/3"."""
+    top, _, bottom = str(value).replace("−", "-").partition("/")
+    try:
+        number = float(top) / float(bottom or 1)
+    except (ValueError, ZeroDivisionError):
+        raise ValueError(f"'{value}' is not a number such as 3, 0.7 or 2/3") from None
+    if not math.isfinite(number) or abs(number) > MAX_MAGNITUDE:
+        raise ValueError(f"{value} is beyond the limit of {MAX_MAGNITUDE:,}")
+    simple = exact(number)
+    return simple if math.isclose(simple, number, rel_tol=1e-12) else Fraction(repr(number))
+
+
+def plain(number: Fraction) -> int | float | str:
+    """The form to write in a design file, which `parse_exact` reads back unchanged."""
+    if number.denominator == 1:
+        return number.numerator
+    return float(number) if Fraction(repr(float(number))) == number else str(number)
+
+
+Exact = Annotated[Fraction, PlainValidator(parse_exact), PlainSerializer(plain)]

@@ -1,0 +1,58 @@
+"""One period as a batch of seats experienced it: all that a learning model may use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from games.arrays import Bools, Floats, Ints, nearest_action, one_hot
+from games.stage import Slope, Stage
+
+
+@dataclass(frozen=True, eq=False)
+class Feedback:
+    """Vectors are shaped [action, 1, 1, seat], to broadcast over types and parameter vectors."""
+
+    stage: Stage
+    role: str
+    moves: Floats  # [seat]
+    signals: Floats  # [component, seat]
+
+    def of(self, seats: Ints) -> "Feedback":
+        return Feedback(self.stage, self.role, self.moves[seats], self.signals[:, seats])
+
+    @cached_property
+    def choices(self) -> Ints:
+        """Each seat's action index, or -1."""
+        return nearest_action(self.moves)
+
+    @cached_property
+    def complete(self) -> Bools:
+        """Whether the seat both moved and was shown the result."""
+        return (self.choices >= 0) & ~np.isnan(self.signals[0])
+
+    @cached_property
+    def chosen(self) -> Floats:
+        """I_j: 1 for the action that the seat chose."""
+        return one_hot(self.choices, len(self.stage.actions(self.role)))[:, None, None]
+
+    @cached_property
+    def seen(self) -> Floats:
+        """The other's action, the statistic, the rounded mean or the others' distribution."""
+        return self.stage.seen(self.role, self.signals)[:, None, None]
+
+    def payoffs(self, slope: Slope = None) -> Floats:
+        """pi_j: what each action would have paid."""
+        if isinstance(slope, np.ndarray):
+            return self._payoff_vectors(slope)
+        if slope not in self._known_payoffs:
+            self._known_payoffs[slope] = self._payoff_vectors(slope)
+        return self._known_payoffs[slope]
+
+    @cached_property
+    def _known_payoffs(self) -> dict[float | None, Floats]:
+        return {}
+
+    def _payoff_vectors(self, slope: Slope) -> Floats:
+        moves, signals = self.moves[None, None], self.signals[:, None, None]
+        return np.ascontiguousarray(self.stage.payoff_vectors(self.role, moves, signals, slope))

@@ -1,0 +1,49 @@
+"""Games in which the group's minimum or median sets the payoff."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from games.arrays import Floats, Ints
+from games.stage import TableStage
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class OrderStatistic(TableStage):
+    """The statistic is over the whole group, own choice included, and is all that a seat sees."""
+
+    statistic: Literal["min", "median"]
+    labels: tuple[str, ...]
+    payoffs: Floats
+
+    @property
+    def rank(self) -> int:
+        """The statistic's place among the sorted choices, from 0."""
+        return 0 if self.statistic == "min" else self.group_size // 2
+
+    def actions(self, role: str) -> tuple[str, ...]:
+        return self.labels
+
+    def columns(self, role: str) -> tuple[str, ...]:
+        return self.labels
+
+    def table(self, role: str) -> Floats:
+        return self.payoffs
+
+    def signals(self, moves: Floats, partners: Ints) -> Floats:
+        ordered = np.sort(moves, axis=1)  # a missing move sorts last, and hides the statistic
+        statistic = np.where(np.isnan(ordered[:, -1]), np.nan, ordered[:, self.rank])
+        return np.broadcast_to(statistic[:, None], (1, *moves.shape))
+
+    def column_odds(self, belief: Floats) -> Floats:
+        """The statistic of `group_size` independent draws: a thinker ignores its own pull."""
+        from scipy.special import betainc
+
+        below = np.clip(np.cumsum(belief, axis=0), 0, 1)
+        return np.diff(
+            betainc(self.rank + 1, self.group_size - self.rank, below), axis=0, prepend=0
+        )
+
+    def rules(self, role: str) -> dict[str, Any]:
+        return super().rules(role) | {"statistic": self.statistic}

@@ -1,0 +1,85 @@
+"""A batch of groups going through a design, turn by turn.
+
+A live group is a batch of one; a pilot is a batch of thousands. Arrays are [group, seat].
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from games.arrays import Bools, Floats, Ints
+from games.draws import Draws
+
+if TYPE_CHECKING:
+    from games.design import Design
+
+
+class Source(IntEnum):
+    """Who was at a seat's controls."""
+
+    HUMAN = 0
+    AGENT = 1
+    TAKEOVER = 2
+    MISSED = 3
+    IDLE = 4
+
+
+class Turn(NamedTuple):
+    game: int  # from 0
+    period: int  # from 1 within the game
+    role: str = ""  # who moves, in sequential play
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Record:
+    """A finished period. Each array is [group, k], over the k seats that played in it."""
+
+    game: int
+    period: int
+    seats: Ints
+    moves: Floats
+    sources: Ints
+    seconds: Floats  # response times
+    payoffs: Floats
+    credited: Bools  # whether a person earns the payoff
+    partners: Ints  # -1 for none
+    honest: Ints  # 1 or 0 for a borrower, else -1
+
+
+class Play(ABC):
+    def __init__(self, design: "Design", draws: Draws) -> None:
+        self.design = design
+        self.draws = draws
+        self.shape = (len(draws), design.group_size)
+        self.records: list[Record] = []
+        self.turn: Turn | None = None  # the open turn; None once play is over
+        self.turns_closed = 0
+
+    def close(
+        self, moves: Floats, sources: Ints | Source = Source.AGENT, seconds: Floats | float = np.nan
+    ) -> None:
+        """End the open turn. `sources` covers every seat; only the movers' moves are read."""
+        assert self.turn is not None
+        moves = np.where(self.movers(), moves, np.nan)
+        everyone = np.broadcast_to(sources, self.shape), np.broadcast_to(seconds, self.shape)
+        self.turn = self._resolve(self.turn, moves, *everyone)
+        self.turns_closed += 1
+
+    @abstractmethod
+    def _resolve(self, turn: Turn, moves: Floats, sources: Ints, seconds: Floats) -> Turn | None:
+        """Apply the rules, record a finished period, and return the next turn."""
+
+    @abstractmethod
+    def movers(self) -> Bools:
+        """The seats that move in the open turn."""
+
+    @abstractmethod
+    def prompt(self, seat: int) -> dict[str, Any]:
+        """What a seat of the first group may know of the open turn, beyond the rules."""
+
+    @abstractmethod
+    def result(self, seat: int, index: int) -> dict[str, Any]:
+        """What a seat of the first group may know of `records[index]`."""

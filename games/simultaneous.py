@@ -1,0 +1,78 @@
+"""Play in which every seat moves at once."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from games.arrays import Bools, Floats, Ints
+from games.draws import Draws
+from games.feedback import Feedback
+from games.play import Play, Record, Source, Turn
+
+if TYPE_CHECKING:
+    from games.design import SimultaneousDesign
+
+
+class SimultaneousPlay(Play):
+    design: "SimultaneousDesign"
+
+    def __init__(self, design: "SimultaneousDesign", draws: Draws) -> None:
+        super().__init__(design, draws)
+        self.turn = Turn(0, 1)
+        self.signals: list[Floats] = []  # one per record
+
+    def movers(self) -> Bools:
+        return np.ones(self.shape, bool)
+
+    def _resolve(self, turn: Turn, moves: Floats, sources: Ints, seconds: Floats) -> Turn | None:
+        stage = self.design.stages[turn.game]
+        partners = self.design.partners(self.draws, turn.game, turn.period)
+        signals = stage.signals(moves, partners)
+        payoffs = np.empty(self.shape)
+        for side, role in enumerate(stage.roles):
+            seats = slice(side, None, len(stage.roles))
+            payoffs[:, seats] = stage.earned(role, moves[:, seats], signals[:, :, seats])
+        self.signals.append(signals)
+        self.records.append(
+            Record(
+                game=turn.game,
+                period=turn.period,
+                seats=np.broadcast_to(np.arange(self.shape[1]), self.shape),
+                moves=moves,
+                sources=sources,
+                seconds=seconds,
+                payoffs=payoffs,
+                credited=sources == Source.HUMAN,
+                partners=partners,
+                honest=np.broadcast_to(-1, self.shape),
+            )
+        )
+        if turn.period < stage.periods:
+            return Turn(turn.game, turn.period + 1)
+        return Turn(turn.game + 1, 1) if turn.game + 1 < len(self.design.stages) else None
+
+    def feedback(self, index: int, seats: Ints) -> Feedback:
+        """`records[index]` as some seats of one role saw it, group after group."""
+        record, signals = self.records[index], self.signals[index]
+        return Feedback(
+            self.design.stages[record.game],
+            self.design.seat_roles[seats[0]],
+            record.moves[:, seats].ravel(),
+            signals[:, :, seats].reshape(len(signals), -1),
+        )
+
+    def prompt(self, seat: int) -> dict[str, Any]:
+        return {}
+
+    def result(self, seat: int, index: int) -> dict[str, Any]:
+        record, signal = self.records[index], self.signals[index][:, 0, seat]
+        stage, role = self.design.stages[record.game], self.design.seat_roles[seat]
+        move = float(record.moves[0, seat])
+        return {
+            "game": record.game,
+            "period": record.period,
+            "choice": None if np.isnan(move) else stage.label(role, move),
+            "source": Source(record.sources[0, seat]).name.lower(),
+            "points": float(record.payoffs[0, seat]) if record.credited[0, seat] else 0.0,
+            "shown": None if np.isnan(signal[0]) else stage.shown(role, move, signal),
+        }
