@@ -1,0 +1,1 @@
+"""The behavioural models, the agents that play them, and the simulator."""

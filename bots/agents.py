@@ -1,0 +1,92 @@
+"""Agents: the move that each seat's model makes, given what the seat has seen and a keyed draw."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from bots.model import StageModel
+from bots.spec import Agent
+from bots.track import Track
+from games.arrays import Floats, Ints
+from games.play import Play
+from games.simultaneous import SimultaneousPlay
+
+
+class Team(Protocol):
+    """The seats of each group that share an agent and a role."""
+
+    seats: Ints
+
+    def odds(self) -> Floats | None:
+        """Choice probabilities in the open turn, [action, group * seat]; None if not its turn."""
+
+
+def draw_from(odds: Floats, uniform: Floats) -> Ints:
+    """Invert the distributions along the first axis."""
+    cumulative = np.cumsum(odds, axis=0)
+    return (cumulative[:-1] < uniform * cumulative[-1]).sum(axis=0)
+
+
+def draw_types(agent: Agent, play: Play, seats: Ints) -> Ints:
+    """Each seat's type for the whole session, [1, 1, group * seat]."""
+    values = {**agent.values_for(play.draws, seats), **agent.model.restrictions}
+    uniform = play.draws.uniform("type", play.design.group_size)[:, seats].ravel()
+    return draw_from(np.exp(agent.model.log_type_shares(values)), uniform)[None]
+
+
+class StageTeam:
+    def __init__(self, agent: Agent, play: SimultaneousPlay, seats: Ints) -> None:
+        assert isinstance(agent.model, StageModel)
+        self.play, self.seats = play, seats
+        self.track = Track(
+            agent.model,
+            agent.values_for(play.draws, seats),
+            play.design.seat_roles[seats[0]],
+            draw_types(agent, play, seats),
+            np.repeat(np.arange(len(play.draws)), len(seats)),
+        )
+        self._game = -1
+        self._learned = 0
+
+    def odds(self) -> Floats:
+        assert self.play.turn is not None
+        for index in range(self._learned, len(self.play.records)):
+            self._enter(self.play.records[index].game)
+            self.track.learn(self.play.feedback(index, self.seats))
+        self._learned = len(self.play.records)
+        self._enter(self.play.turn.game)
+        return np.exp(self.track.log_choice()[:, 0, 0])
+
+    def _enter(self, game: int) -> None:
+        if game != self._game:
+            self._game = game
+            self.track.begin(self.play.design.stages[game], game)
+
+
+class Agents:
+    """An agent for every seat of a play. They catch up with its history whenever asked to move."""
+
+    def __init__(self, line_up: Sequence[Agent], play: Play) -> None:
+        self.play = play
+        places: dict[tuple[Agent, str], list[int]] = {}
+        for seat, place in enumerate(zip(line_up, play.design.seat_roles, strict=True)):
+            places.setdefault(place, []).append(seat)
+        self.teams = [_team(agent, play, np.array(seats)) for (agent, _), seats in places.items()]
+
+    def moves(self) -> Floats:
+        """What each seat's agent would do in the open turn, [group, seat]."""
+        play, turn = self.play, self.play.turn
+        assert turn is not None
+        uniform = play.draws.uniform("move", play.design.group_size, turn.game, turn.period)
+        moves = np.full(play.shape, np.nan)
+        for team in self.teams:
+            if (odds := team.odds()) is not None:
+                drawn = draw_from(odds, uniform[:, team.seats].ravel())
+                moves[:, team.seats] = drawn.reshape(len(moves), -1)
+        return moves
+
+
+def _team(agent: Agent, play: Play, seats: Ints) -> Team:
+    assert isinstance(play, SimultaneousPlay)
+    return StageTeam(agent, play, seats)

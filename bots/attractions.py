@@ -1,0 +1,131 @@
+"""What the EWA family shares: attractions, their update, and where they start."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from bots.logit import log_logit, log_logit_of_sum
+from bots.model import Parameter, Situation, StageModel, Values, sensitivity
+from bots.thinking import MAX_TAU, hierarchy, log_poisson_shares
+from games.arrays import Floats, Ints
+from games.beauty import SLOPE
+from games.design import Design, SimultaneousDesign
+from games.errors import InputError
+from games.feedback import Feedback
+from games.kinds import BeautyDesign
+
+
+def experience_weights(experience: Any, phi: Any, kappa: Any) -> tuple[Any, Any]:
+    """N(t) = phi (1 - kappa) N(t-1) + 1, and the weight phi N(t-1) / N(t) on old attractions."""
+    updated = phi * (1 - kappa) * experience + 1
+    return updated, phi * experience / updated
+
+
+class Attractions(NamedTuple):
+    """lambda A_j = `weight` * `initial`_j + `learned`_j.
+
+    Equation 8.5 is linear, so the part that differs by type stays apart from the part that differs
+    by seat, and a mixture over types costs little more than one type.
+    """
+
+    initial: Floats
+    weight: Any
+    learned: Floats
+    experience: Any
+
+    def updated(
+        self, payoffs: Floats, chosen: Floats, lam: Any, phi: Any, delta: Any, kappa: Any
+    ) -> "Attractions":
+        """A_j(t) = [phi N(t-1) A_j(t-1) + (delta + (1 - delta) I_j) pi_j(t)] / N(t)."""
+        experience, kept = experience_weights(self.experience, phi, kappa)
+        step = lam / experience
+        reinforcement = (step * delta + step * (1 - delta) * chosen) * payoffs
+        return Attractions(
+            self.initial, kept * self.weight, kept * self.learned + reinforcement, experience
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class AttractionModel(StageModel):
+    """A learner whose state starts with its `Attractions`."""
+
+    initial: Literal["ch", "zero", "first-period", "free"] = "ch"
+    shift: bool = False  # subtract the game's lowest payoff from every payoff
+
+    def declare(self, design: Design) -> list[Parameter]:
+        parameters = [sensitivity(design)]
+        if self.initial == "ch":
+            parameters.append(
+                Parameter("tau", "mean thinking level", 1.5, upper=MAX_TAU, free=False)
+            )
+        if self.initial == "free" and isinstance(design, SimultaneousDesign):
+            parameters += [
+                Parameter(name, "initial attraction", 0.0, lower=-np.inf, unit="points")
+                for game, stage in enumerate(design.stages)
+                for role in stage.roles
+                for name in _free_names(game, role, stage.actions(role))
+            ]
+        if isinstance(design, BeautyDesign):
+            meaning = "fall in forgone payoff per number"
+            parameters.append(Parameter("slope", meaning, SLOPE, unit="points", free=False))
+        return parameters
+
+    @property
+    def uses_opening(self) -> bool:
+        return self.initial == "first-period"
+
+    def check_can_play(self) -> None:
+        if self.uses_opening:
+            raise InputError("An agent cannot use initial=first-period: it has not seen it yet.")
+
+    def log_type_shares(self, values: Values) -> Floats:
+        if self.initial == "ch":
+            return log_poisson_shares(values["tau"])
+        return super().log_type_shares(values)
+
+    def first_attractions(self, values: Values, situation: Situation, n0: Any = 1.0) -> Attractions:
+        if np.isinf(values["lambda"]).any():
+            raise InputError(f"{self.name}: lambda must be finite; a large one best-responds.")
+        nothing = np.zeros((situation.actions, 1, 1, 1))
+        return Attractions(self._initial(values, situation, nothing), 1.0, nothing, n0)
+
+    def _initial(self, values: Values, situation: Situation, nothing: Floats) -> Floats:
+        stage, role, lam = situation.stage, situation.role, values["lambda"]
+        if self.initial == "ch":
+            levels = hierarchy(
+                stage,
+                self.log_type_shares(values),
+                lam,
+                lambda role, belief: stage.anticipated_payoffs(role, belief, values.get("slope")),
+            )
+            return lam * situation.of_types(levels[role][0])
+        if self.initial == "first-period":
+            assert situation.opening is not None
+            smoothed = situation.opening + stage.window / situation.actions
+            return np.log(smoothed / smoothed.min(axis=0))
+        if self.initial == "free":
+            names = _free_names(situation.game, role, stage.actions(role))
+            free = np.broadcast_arrays(nothing[0], *(values[name] for name in names))
+            return lam * np.stack(free)
+        return nothing
+
+    def payoffs(self, values: Values, feedback: Feedback) -> Floats:
+        payoffs = feedback.payoffs(values.get("slope"))
+        return payoffs - feedback.stage.payoff_range(feedback.role)[0] if self.shift else payoffs
+
+    def log_choice(self, values: Values, situation: Situation, state: Any) -> Floats:
+        initial, weight, learned, _ = state[0]
+        return log_logit(weight * initial + learned)
+
+    def log_chosen(self, values: Values, situation: Situation, state: Any, choices: Ints) -> Floats:
+        initial, weight, learned, _ = state[0]
+        return log_logit_of_sum(weight * initial, learned, choices)
+
+
+def _free_names(game: int, role: str, actions: tuple[str, ...]) -> list[str]:
+    """a0_B, or a0_game2_row_B. Only differences matter, so the first action stays at 0."""
+    prefix = "_".join(filter(None, ["a0", f"game{game + 1}" if game else "", role]))
+    plain = all(re.fullmatch(r"\w+", action) for action in actions)
+    return [f"{prefix}_{action if plain else place}" for place, action in enumerate(actions, 1)][1:]

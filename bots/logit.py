@@ -1,0 +1,61 @@
+"""Logit choice (Camerer, Ho and Chong 2004, equation 8.1), in logs, over the first axis."""
+
+import numpy as np
+
+from games.arrays import Floats, Ints
+
+TIE = 1e-9  # payoffs this close, relative to their spread, are equal
+UNDERFLOW = 1e-250
+
+
+def log_sum_exp(values: Floats) -> Floats:
+    """scipy's logsumexp over the first axis, without its overhead on small arrays."""
+    if len(values) == 1:
+        return values[0]
+    top = np.maximum(values.max(axis=0), np.finfo(float).min)
+    with np.errstate(divide="ignore"):
+        return top + np.log(np.exp(values - top).sum(axis=0))
+
+
+def log_logit(utilities: Floats) -> Floats:
+    shifted = utilities - utilities.max(axis=0)
+    return shifted - np.log(np.exp(shifted).sum(axis=0))
+
+
+def best_response(payoffs: Floats) -> Floats:
+    """Equal probabilities on the best actions."""
+    top = payoffs.max(axis=0)
+    best = payoffs >= top - TIE * np.abs(payoffs).max(axis=0)
+    return best / best.sum(axis=0)
+
+
+def respond(payoffs: Floats, sensitivity: float | Floats) -> Floats:
+    """Logit probabilities; an infinite sensitivity gives the best response."""
+    exact = np.isinf(sensitivity)
+    smooth = np.exp(log_logit(np.where(exact, 0, sensitivity) * payoffs))
+    return np.where(exact, best_response(payoffs), smooth) if exact.any() else smooth
+
+
+def of_choices(values: Floats, choices: Ints) -> Floats:
+    """Each seat's entry of `values` [action, type, batch, seat or 1], at its choice."""
+    if values.shape[-1] == 1:
+        return values[..., 0].transpose(1, 2, 0)[..., choices]
+    return values[choices, :, :, np.arange(len(choices))].transpose(1, 2, 0)
+
+
+def log_logit_of_sum(by_type: Floats, by_seat: Floats, choices: Ints) -> Floats:
+    """The log logit probability of each choice under the utilities `by_type + by_seat`.
+
+    Where the first term is the same for all seats and the second for all types, the denominator is
+    a matrix product, and the [action, type, batch, seat] array is never made.
+    """
+    if by_type.shape[-1] == 1 and by_type.shape[1] > 1 and by_seat.shape[1] == 1:
+        first, second = by_type - by_type.max(axis=0), by_seat - by_seat.max(axis=0)
+        totals = np.exp(first[..., 0]).T @ np.exp(second[:, 0]).transpose(1, 0, 2)
+        if totals.min() > UNDERFLOW:
+            chosen = of_choices(first, choices) + of_choices(second, choices)
+            return chosen - np.log(totals).transpose(1, 0, 2)
+    utilities = by_type + by_seat
+    utilities -= utilities.max(axis=0)
+    chosen = of_choices(utilities, choices)
+    return chosen - np.log(np.exp(utilities, out=utilities).sum(axis=0))

@@ -1,0 +1,150 @@
+"""What a behavioural model is.
+
+A model is a frozen dataclass of pure functions: it never draws and never mutates. Its arrays are
+shaped [action, type, batch, seat], and any of the last three axes may have length 1. The batch axis
+runs over parameter vectors. A parameter's value is a float, or an array shaped [batch, 1] or
+[batch, seat], so plain arithmetic broadcasts. A state is an array or a (named) tuple of states.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from bots.logit import of_choices
+from games.arrays import Floats, Ints
+from games.design import Design, SimultaneousDesign
+from games.errors import InputError, unknown
+from games.feedback import Feedback
+from games.stage import Stage
+
+Values = Mapping[str, Any]  # by parameter name
+TYPICAL_SENSITIVITY = 10.0  # lambda times the spread of the payoffs
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    meaning: str
+    default: float  # an agent's value, and a fit's if the parameter is not free
+    lower: float = 0.0
+    upper: float = math.inf
+    unit: Literal["", "points", "per point"] = ""
+    free: bool = True  # whether a fit estimates it unless told otherwise
+    ceiling: Callable[[Values], Any] | None = None  # an upper bound set by other parameters
+
+
+def sensitivity(design: Design, name: str = "lambda") -> Parameter:
+    """A logit sensitivity, with a default that suits the design's payoffs."""
+    default = design.agent_lambda
+    if default is None:
+        default = TYPICAL_SENSITIVITY / design.payoff_spread
+    return Parameter(name, "response sensitivity", default, unit="per point")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Model(ABC):
+    """Fields that a subclass adds are options, which an agent spec or a fit can set."""
+
+    source: ClassVar[str]
+    suits: ClassVar[str]  # the designs that it suits, in words
+    can_fit: ClassVar[bool] = True
+
+    name: str
+    summary: str
+    restrictions: Mapping[str, float] = field(default_factory=dict, hash=False)
+
+    @abstractmethod
+    def declare(self, design: Design) -> list[Parameter]:
+        """The parameters, before restrictions."""
+
+    @abstractmethod
+    def is_suited(self, design: Design) -> bool: ...
+
+    def check_can_play(self) -> None:  # noqa: B027
+        """Raise an InputError if the options rule out playing as an agent."""
+
+    def log_type_shares(self, values: Values) -> Floats:
+        """The log share of each type of subject, [type, batch, seat]. A subject keeps its type."""
+        return np.zeros((1, 1, 1))
+
+    def parameters(self, design: Design) -> dict[str, Parameter]:
+        return {p.name: p for p in self.declare(design) if p.name not in self.restrictions}
+
+    def values(self, design: Design, given: Mapping[str, float] | None = None) -> dict[str, float]:
+        """A value for every parameter: the given ones, checked, and defaults for the rest."""
+        parameters = self.parameters(design)
+        for name, value in (given or {}).items():
+            if name not in parameters:
+                raise unknown(f"{self.name} parameter", name, parameters)
+            low, high = parameters[name].lower, parameters[name].upper
+            if not low <= value <= high:
+                raise InputError(
+                    f"{self.name}: {name} must be from {low:g} to {high:g}, not {value}."
+                )
+        return {name: p.default for name, p in parameters.items()} | dict(given or {})
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    """The game that a batch of seats faces, and who they are."""
+
+    stage: Stage
+    role: str
+    game: int  # the stage's place in the design, from 0
+    types: Ints  # [type, 1, 1] for every type at once, or [1, 1, seat] for each seat's own
+    opening: Floats | None = None  # the group's first-period counts, known only to a fit
+
+    @property
+    def actions(self) -> int:
+        return len(self.stage.actions(self.role))
+
+    def uniform(self, role: str | None = None) -> Floats:
+        """Equal probabilities on a role's actions; by default the seats' own."""
+        size = len(self.stage.actions(self.role if role is None else role))
+        return np.full((size, 1, 1, 1), 1 / size)
+
+    def of_types(self, by_type: Floats) -> Floats:
+        """The seats' entries of an array that has one for every type."""
+        return np.take_along_axis(by_type, self.types[None], axis=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StageModel(Model):
+    """A model of simultaneous play."""
+
+    suits: ClassVar[str] = "every design with simultaneous moves"
+    # A model of the population learns from the whole group's play, alike for all of its seats. Any
+    # other skips a period in which its seat made no move or got no feedback.
+    of_population: ClassVar[bool] = False
+
+    def is_suited(self, design: Design) -> bool:
+        return isinstance(design, SimultaneousDesign)
+
+    @property
+    def uses_opening(self) -> bool:
+        """Whether it starts from each game's first period, which is then not scored."""
+        return False
+
+    @abstractmethod
+    def start(self, values: Values, situation: Situation) -> Any:
+        """The state before the first game."""
+
+    @abstractmethod
+    def log_choice(self, values: Values, situation: Situation, state: Any) -> Floats:
+        """The log probability of each action."""
+
+    def update(self, values: Values, situation: Situation, state: Any, feedback: Feedback) -> Any:
+        """The state after a period."""
+        return state
+
+    def transfer(self, values: Values, situation: Situation, state: Any) -> Any:
+        """The state before a later game, from the state after the last."""
+        return self.start(values, situation)
+
+    def log_chosen(self, values: Values, situation: Situation, state: Any, choices: Ints) -> Floats:
+        """`log_choice` at each seat's choice, [type, batch, seat]. Override only for speed."""
+        return of_choices(self.log_choice(values, situation, state), choices)

@@ -1,0 +1,79 @@
+"""The models by name: every file in bots/models, and those that a researcher adds."""
+
+import dataclasses
+import importlib
+import pkgutil
+import runpy
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any, get_type_hints
+
+from pydantic import TypeAdapter, ValidationError
+
+import bots.models
+from bots.model import Model
+from games.design import Design
+from games.errors import InputError, unknown
+
+OWN_MODELS = "lab_models"
+_MODELS: dict[str, Model] = {}
+
+
+def register(model: Model) -> None:
+    _MODELS[model.name] = model
+
+
+@cache
+def _import_built_in() -> None:
+    for module in pkgutil.iter_modules(bots.models.__path__):
+        importlib.import_module(f"bots.models.{module.name}")
+
+
+def load_own_models(study: Path) -> None:
+    """Run each file in a study's lab_models folder, where it registers its model."""
+    _import_built_in()
+    for path in sorted((study / OWN_MODELS).glob("*.py")):
+        try:
+            runpy.run_path(str(path))
+        except Exception as error:
+            raise InputError(f"{path} failed: {type(error).__name__}: {error}") from error
+
+
+def all_models() -> dict[str, Model]:
+    _import_built_in()
+    return dict(sorted(_MODELS.items()))
+
+
+def options_of(model: Model) -> dict[str, Any]:
+    """A model's options, such as `initial`, with their present values."""
+    common = {field.name for field in dataclasses.fields(Model)}
+    names = [field.name for field in dataclasses.fields(model) if field.name not in common]
+    return {name: getattr(model, name) for name in names}
+
+
+def get_model(model: str | Model, options: Mapping[str, Any] | None = None) -> Model:
+    if isinstance(model, str):
+        models = all_models()
+        if model not in models:
+            raise unknown("model", model, models)
+        model = models[model]
+    checked = {}
+    for name, value in (options or {}).items():
+        if name not in options_of(model):
+            raise unknown(f"{model.name} option", name, options_of(model))
+        try:
+            checked[name] = TypeAdapter(get_type_hints(type(model))[name]).validate_python(value)
+        except ValidationError as error:
+            reason = error.errors()[0]["msg"].removeprefix("Input ")
+            raise InputError(f"{model.name}: {name} {reason}, not '{value}'.") from None
+    return dataclasses.replace(model, **checked)
+
+
+def check_suited(model: Model, design: Design) -> None:
+    if not model.is_suited(design):
+        others = ", ".join(name for name, other in all_models().items() if other.is_suited(design))
+        raise InputError(
+            f"{model.name} does not suit the design '{design.name}': it is for {model.suits}. "
+            f"These models do: {others}."
+        )

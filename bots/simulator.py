@@ -1,0 +1,59 @@
+"""Bot-only sessions, in batches of groups."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from bots.agents import Agents
+from bots.spec import Agent, line_up
+from games.decisions import decision_table
+from games.design import Design
+from games.draws import Draws
+from games.errors import InputError
+from games.play import Play
+
+BATCH_SEATS = 4096  # small enough for the processor's cache
+BATCH_DECISIONS = 500_000
+MAX_DECISIONS = 10**9
+MAX_GROUP_DECISIONS = 20_000_000
+
+
+def play_out(design: Design, seats: Sequence[Agent], draws: Draws) -> Play:
+    play = design.play(draws)
+    agents = Agents(seats, play)
+    while play.turn is not None:
+        play.close(agents.moves())
+    return play
+
+
+def batches(design: Design, sessions: int, seed: int, first_session: int = 1) -> Iterator[Draws]:
+    groups, size = sessions * design.groups, design.decisions_per_group
+    if sessions < 1:
+        raise InputError(f"The number of sessions must be at least 1, not {sessions}.")
+    if groups * size > MAX_DECISIONS or size > MAX_GROUP_DECISIONS:
+        raise InputError(
+            f"That is {groups * size:,} decisions, {size:,} in each group. The limits are "
+            f"{MAX_DECISIONS:,} and {MAX_GROUP_DECISIONS:,}."
+        )
+    step = max(1, min(BATCH_SEATS // design.group_size, BATCH_DECISIONS // size))
+    for start in range(0, groups, step):
+        session, group = np.divmod(np.arange(start, min(start + step, groups)), design.groups)
+        yield Draws(seed, session + first_session, group + 1)
+
+
+def simulate_in_batches(
+    design: Design, agents: Iterable[str | Agent] = (), sessions: int = 1, seed: int = 0
+) -> Iterator[pd.DataFrame]:
+    """The decision table in pieces of whole groups, so that memory does not grow with it."""
+    seats = line_up(design, agents)
+    names = [agent.model.name for agent in seats]
+    for draws in batches(design, sessions, seed):
+        yield decision_table(play_out(design, seats, draws), names)
+
+
+def simulate(
+    design: Design, agents: Iterable[str | Agent] = (), sessions: int = 1, seed: int = 0
+) -> pd.DataFrame:
+    """The decision table of simulated sessions."""
+    return pd.concat(simulate_in_batches(design, agents, sessions, seed), ignore_index=True)
