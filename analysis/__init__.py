@@ -1,0 +1,26 @@
+"""Reading data, fitting and comparing models, pilots, power analysis and reports."""
+
+from importlib import import_module
+from typing import Any
+
+# Each is imported on first use, so that a fit does not wait for the plotting library.
+_HOMES = {
+    "load": "loading",
+    "fit": "fitting",
+    "load_fit": "results",
+    "fit_pooled": "pooling",
+    "likelihood_ratio": "ratio_tests",
+    "compare": "comparison",
+    "report": "reporting",
+    "predict": "prediction",
+    "pilot": "piloting",
+    "power": "power_analysis",
+    "verify": "verification",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'analysis' has no attribute '{name}'")
+    return getattr(import_module(f"analysis.{_HOMES[name]}"), name)

@@ -1,0 +1,3 @@
+from bgtlab.cli import main
+
+main()
