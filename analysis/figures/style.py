@@ -1,0 +1,90 @@
+"""One look for every figure: a journal's text width, and lines that differ in greyscale too.
+
+Decorate a drawing function with `@styled`, start it with `new_figure`, and `save` the result.
+"""
+
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+WIDTH = 6.5  # inches
+# Okabe and Ito's colours, which stay apart for colour-blind readers.
+INK, BLUE, RED, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
+    *("#1a1a1a", "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"),
+)
+GREY, LIGHT = "#777777", "#d9d9d9"
+SHADES = "Blues"  # darker is more, in greyscale too
+DASHES = ("-", "--", "-.", ":", (0, (6, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (1, 3)))
+MARKERS = "os^DvPX"
+
+SETTINGS: dict[Any, Any] = {
+    "font.size": 8.5,
+    "axes.titlesize": 9,
+    "axes.titlelocation": "left",
+    "figure.labelsize": 8.5,
+    "figure.titlesize": 9,
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "legend.handlelength": 3,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "xtick.major.width": 0.6,
+    "ytick.major.width": 0.6,
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS, linestyle=DASHES),
+    "lines.linewidth": 1.2,
+    "lines.markersize": 3.5,
+    "image.cmap": SHADES,
+    "text.parse_math": False,  # a user's $ stays a $; so a log axis needs a ScalarFormatter
+    "text.usetex": False,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.hashsalt": "bgtlab",
+    "savefig.dpi": 200,
+}
+styled = matplotlib.rc_context(SETTINGS)
+
+
+def new_figure(
+    panels: int = 1, columns: int = 3, height: float = 2.6, width: float = WIDTH, **shared: Any
+) -> tuple[Figure, list[Any]]:
+    """A figure and its panels in reading order, `columns` to a row, each row `height` inches.
+
+    Other keywords, such as `sharey`, go to `Figure.subplots`.
+    """
+    columns = min(columns, panels)
+    rows = -(-panels // columns)
+    figure = Figure((width, rows * height), layout="constrained")
+    axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False, **shared)))
+    for place in range(panels, len(axes)):
+        axes[place].remove()
+        axes[place - columns].xaxis.set_tick_params(labelbottom=True)
+    return figure, axes[:panels]
+
+
+def series(number: int) -> dict[str, Any]:
+    """The colour, dashes and marker of a panel's nth line, from 0."""
+    turn, place = divmod(number, len(COLOURS))
+    marker = MARKERS[(place + turn) % len(MARKERS)]
+    return {"color": COLOURS[place], "linestyle": DASHES[place], "marker": marker}
+
+
+def whole_ticks(axis: Any, most: int = 6) -> None:
+    axis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def legend_above(figure: Figure, panel: Any, columns: int = 5) -> None:
+    """One legend for the whole figure, from a panel's labelled lines."""
+    figure.legend(*panel.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
+
+
+@styled
+def save(figure: Figure, target: Path | BinaryIO, kind: str | None = None) -> None:
+    """Write a PDF, SVG or PNG; by default the kind that the file's name ends with."""
+    figure.savefig(target, format=kind)
+    figure.set_layout_engine("none")  # the layout is slow, and holds for a second format
