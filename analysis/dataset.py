@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.panel import Panel, StagePanel
+from analysis.trust_panel import TrustPanel
 from games.arrays import Bools
 from games.design import Design, SimultaneousDesign
+from games.kinds import TrustDesign
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +26,8 @@ class Part:
 
     @cached_property
     def panel(self) -> Panel:
+        if isinstance(self.design, TrustDesign):
+            return TrustPanel(self.design, self.decisions)
         assert isinstance(self.design, SimultaneousDesign)
         return StagePanel(self.design, self.decisions)
 

@@ -8,9 +8,12 @@ import numpy as np
 from bots.model import StageModel
 from bots.spec import Agent
 from bots.track import Track
+from bots.trust.memory import Memory
+from bots.trust.model import TrustModel, of_seats
 from games.arrays import Floats, Ints
 from games.play import Play
 from games.simultaneous import SimultaneousPlay
+from games.trust import HONEST, REFUSED, TrustPlay, outcomes_of
 
 
 class Team(Protocol):
@@ -64,6 +67,51 @@ class StageTeam:
             self.track.begin(self.play.design.stages[game], game)
 
 
+class TrustTeam:
+    """Only the seats that move now get odds from the model; the others' are even."""
+
+    def __init__(self, agent: Agent, play: TrustPlay, seats: Ints) -> None:
+        assert isinstance(agent.model, TrustModel)
+        self.model, self.play, self.seats = agent.model, play, seats
+        self.role = play.design.seat_roles[seats[0]]
+        values = {**agent.values_for(play.draws, seats), **agent.model.restrictions}
+        self.values = self.model.prepare(play.design, values)
+        self.types = draw_types(agent, play, seats).ravel()
+        self.memory = Memory(play.design, len(play.draws), len(self.types))
+        self._learned = 0
+
+    def odds(self) -> Floats | None:
+        play = self.play
+        assert play.turn is not None
+        self._catch_up()
+        if play.turn.role != self.role:
+            return None
+        odds = np.full((2, len(self.types)), 0.5)
+        movers = np.flatnonzero(play.movers()[:, self.seats])
+        if len(movers):
+            groups = movers // len(self.seats)
+            if self.role == "lender":
+                view = self.memory.lender_view(groups)
+            else:
+                view = self.memory.borrower_view(groups, movers, play.honest[groups])
+            values = {name: of_seats(value, movers) for name, value in self.values.items()}
+            log_odds = self.model.log_choice(play.design, values, self.role, view)[:, :, 0]
+            types = np.minimum(self.types[None, None, movers], log_odds.shape[1] - 1)
+            odds[:, movers] = np.exp(np.take_along_axis(log_odds, types, axis=1)[:, 0])
+        return odds
+
+    def _catch_up(self) -> None:
+        for record in self.play.records[self._learned :]:
+            outcomes = outcomes_of(record.moves[:, 1])
+            self.memory.watch(outcomes)
+            answered = (record.seats[:, 1:] == self.seats) & (outcomes != REFUSED)[:, None]
+            if answered.any():
+                groups = answered.any(axis=1)
+                honest = record.honest[groups, 1] == HONEST
+                self.memory.practise(np.flatnonzero(answered), outcomes[groups], honest)
+        self._learned = len(self.play.records)
+
+
 class Agents:
     """An agent for every seat of a play. They catch up with its history whenever asked to move."""
 
@@ -88,5 +136,7 @@ class Agents:
 
 
 def _team(agent: Agent, play: Play, seats: Ints) -> Team:
+    if isinstance(play, TrustPlay):
+        return TrustTeam(agent, play, seats)
     assert isinstance(play, SimultaneousPlay)
     return StageTeam(agent, play, seats)

@@ -13,8 +13,14 @@ if TYPE_CHECKING:
 
 ACTIONS = {"lender": ("loan", "no_loan"), "borrower": ("repay", "default")}
 TYPES = ("normal", "honest")
+NORMAL, HONEST = 0, 1
 LOAN, NO_LOAN = 0, 1
-REPAY, DEFAULT = 0, 1
+REPAY, DEFAULT, REFUSED = 0, 1, 2  # a period's outcome: the borrower's answer, or no loan
+
+
+def outcomes_of(answers: Floats) -> Ints:
+    """The outcomes of periods, from the borrowers' moves."""
+    return np.where(np.isnan(answers), REFUSED, answers).astype(np.intp)
 
 
 class TrustPlay(Play):

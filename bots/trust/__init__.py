@@ -1,0 +1,1 @@
+"""What models of the trust game are built from."""
