@@ -4,12 +4,29 @@ import numpy as np
 
 from games.arrays import Floats
 
+LABELS = ("NE", "L1", "L2")
+
 
 def pure_equilibria(row_table: Floats, column_table: Floats) -> list[tuple[int, int]]:
     """The (row, column) action pairs at which neither player gains by changing."""
     row_content = row_table >= row_table.max(axis=0)
     column_content = column_table >= column_table.max(axis=0)
     return [(int(row), int(column)) for row, column in np.argwhere(row_content & column_content.T)]
+
+
+def action_labels(table: Floats) -> tuple[str, ...] | None:
+    """Haruvy and Stahl's (2008) label for each action of a symmetric game: NE, L1, L2 or "".
+
+    NE is the one action that is a best response to itself, L1 the best response to uniform play and
+    L2 the best response to L1. None unless these are three different actions, free of ties.
+    """
+    is_best = table >= table.max(axis=0)
+    means = table.mean(axis=1)
+    first = np.isclose(means, means.max(), rtol=1e-12, atol=0)
+    marks = np.stack([is_best.diagonal(), first, is_best[:, first.argmax()]])
+    if (marks.sum(axis=1) != 1).any() or marks.sum(axis=0).max() > 1:
+        return None
+    return tuple(LABELS[mark.argmax()] if mark.any() else "" for mark in marks.T)
 
 
 def sparsest_equilibrium(row_table: Floats, column_table: Floats) -> tuple[Floats, Floats]:
