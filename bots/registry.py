@@ -3,6 +3,7 @@
 import dataclasses
 import importlib
 import pkgutil
+import re
 import runpy
 from collections.abc import Mapping
 from functools import cache
@@ -21,6 +22,11 @@ _MODELS: dict[str, Model] = {}
 
 
 def register(model: Model) -> None:
+    """Make a model known by its name. Running its definition again replaces it."""
+    if not re.fullmatch(r"[\w-]+", model.name):
+        raise InputError(f"The model name '{model.name}' may hold only letters, digits, - and _.")
+    if type(_MODELS.get(model.name, model)).__name__ != type(model).__name__:
+        raise InputError(f"Two models are named '{model.name}'; give yours another name.")
     _MODELS[model.name] = model
 
 
@@ -59,11 +65,12 @@ def get_model(model: str | Model, options: Mapping[str, Any] | None = None) -> M
             raise unknown("model", model, models)
         model = models[model]
     checked = {}
+    hints = get_type_hints(type(model), include_extras=True) if options else {}
     for name, value in (options or {}).items():
         if name not in options_of(model):
             raise unknown(f"{model.name} option", name, options_of(model))
         try:
-            checked[name] = TypeAdapter(get_type_hints(type(model))[name]).validate_python(value)
+            checked[name] = TypeAdapter(hints[name]).validate_python(value)
         except ValidationError as error:
             reason = error.errors()[0]["msg"].removeprefix("Input ")
             raise InputError(f"{model.name}: {name} {reason}, not '{value}'.") from None

@@ -19,6 +19,7 @@ class Feedback:
     signals: Floats  # [component, seat]
 
     def of(self, seats: Ints) -> "Feedback":
+        """The same period for some of the seats."""
         return Feedback(self.stage, self.role, self.moves[seats], self.signals[:, seats])
 
     @cached_property
@@ -40,6 +41,16 @@ class Feedback:
     def seen(self) -> Floats:
         """The other's action, the statistic, the rounded mean or the others' distribution."""
         return self.stage.seen(self.role, self.signals)[:, None, None]
+
+    @cached_property
+    def group_counts(self) -> Floats:
+        """How many of the whole group chose each action, in symmetric mean matching."""
+        return np.nan_to_num(self.signals)[:, None, None] + self.chosen
+
+    @cached_property
+    def group_shares(self) -> Floats:
+        """`group_counts` as shares; all zero if nobody chose."""
+        return self.group_counts / np.maximum(self.group_counts.sum(axis=0), 1)
 
     def payoffs(self, slope: Slope = None) -> Floats:
         """pi_j: what each action would have paid."""
