@@ -31,18 +31,20 @@ def hierarchy(
     log_shares: Floats,
     sensitivity: float | Floats,
     anticipate: Callable[[str, Floats], Floats],
+    sees_all_below: bool = True,
 ) -> dict[str, tuple[Floats, Floats]]:
     """Each role's expected payoffs and choice probabilities, both [action, level, batch, seat].
 
     Level 0 expects nothing and plays uniformly. Level k responds to the levels below it, in their
-    true proportions. `anticipate(role, belief)` gives a role's expected payoffs.
+    true proportions, or else to level k - 1 alone. `anticipate(role, belief)` gives a role's
+    expected payoffs.
     """
     batch = np.broadcast_shapes(log_shares.shape[1:], np.shape(sensitivity))
     payoffs = {role: [np.zeros((len(stage.actions(role)), *batch))] for role in stage.roles}
     odds = {role: [respond(payoffs[role][0], 0.0)] for role in stage.roles}
     beliefs = {role: odds[role][0] for role in stage.roles}
     newest_weight = np.exp(log_shares - np.logaddexp.accumulate(log_shares, axis=0))
-    for weight in newest_weight[1:]:
+    for weight in newest_weight[1:] if sees_all_below else np.ones(len(log_shares) - 1):
         for role in stage.roles:
             payoffs[role].append(anticipate(role, beliefs[stage.other(role)]))
             odds[role].append(respond(payoffs[role][-1], sensitivity))

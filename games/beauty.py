@@ -14,6 +14,7 @@ from games.exact import plain
 from games.stage import Slope, Stage
 
 SLOPE = 11.0
+TINY = 1e-9
 MAX_DECIMALS = 4
 TICKS = 10**MAX_DECIMALS
 
@@ -84,11 +85,33 @@ class Beauty(Stage):
     def mean_of(self, belief: Floats) -> Floats:
         return (along_first(self.numbers, belief) * belief).sum(axis=0)
 
+    def _expected_best(self, mean: Floats) -> Floats:
+        best = self.best_number((self.group_size - 1) * mean, self.group_size)
+        return np.clip(best, self.low, self.high)
+
     def anticipated_payoffs(self, role: str, belief: Floats, slope: Slope = None) -> Floats:
         """The triangle around the T that the belief's mean implies."""
-        others_sum = (self.group_size - 1) * self.mean_of(belief)
-        best = self.best_number(others_sum, self.group_size)
-        return self.triangle(np.clip(best, self.low, self.high), slope)
+        return self.triangle(self._expected_best(self.mean_of(belief)), slope)
+
+    def expected_payoffs(self, role: str, belief: Floats, slope: Slope = None) -> Floats:
+        """The triangle's mean over T, taking the others' sum to be normal.
+
+        A triangle of half-width h is slope * [r(j + h) - 2 r(j) + r(j - h)] with the ramp
+        r(x) = max(0, x - T), whose mean is sd * [z Phi(z) + phi(z)] at z = (x - E T) / sd.
+        """
+        from scipy.special import ndtr
+
+        mean, numbers = self.mean_of(belief), along_first(self.numbers, belief)
+        variance = (self.group_size - 1) * ((numbers - mean) ** 2 * belief).sum(axis=0)
+        deviation = np.maximum(self.best_number(np.sqrt(variance), self.group_size), TINY)
+        fall = np.maximum(SLOPE if slope is None else slope, TINY)
+        miss = (numbers - self._expected_best(mean)) / deviation
+        reach = self.prize / fall / deviation
+
+        def ramp(z: Floats) -> Floats:
+            return z * ndtr(z) + np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
+
+        return fall * deviation * (ramp(miss + reach) - 2 * ramp(miss) + ramp(miss - reach))
 
     def payoff_range(self, role: str) -> tuple[float, float]:
         return 0.0, self.prize

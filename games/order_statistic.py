@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from games.arrays import Floats, Ints
-from games.stage import TableStage
+from games.arrays import Floats, Ints, along_first, times
+from games.stage import Slope, TableStage
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,6 +44,17 @@ class OrderStatistic(TableStage):
         return np.diff(
             betainc(self.rank + 1, self.group_size - self.rank, below), axis=0, prepend=0
         )
+
+    def expected_payoffs(self, role: str, belief: Floats, slope: Slope = None) -> Floats:
+        """Exact, with own pull. The statistic is at most k if more than `rank` choices are, so the
+        others must supply one fewer of them when own choice is at most k."""
+        from scipy.special import bdtrc
+
+        below = np.clip(np.cumsum(belief[:-1], axis=0), 0, 1)
+        helped, alone = (bdtrc(self.rank - own, self.group_size - 1, below) for own in (1, 0))
+        rises = np.diff(self.payoffs, axis=1)
+        shortfall = times(np.triu(rises), helped) + times(np.tril(rises, -1), alone)
+        return along_first(self.payoffs[:, -1], belief) - shortfall
 
     def rules(self, role: str) -> dict[str, Any]:
         return super().rules(role) | {"statistic": self.statistic}

@@ -57,6 +57,10 @@ class Stage(ABC):
     def anticipated_payoffs(self, role: str, belief: Floats, slope: Slope = None) -> Floats:
         """What a thinker expects from each action if others draw from `belief` [action, ...]."""
 
+    def expected_payoffs(self, role: str, belief: Floats, slope: Slope = None) -> Floats:
+        """Each action's mean payoff if others draw from `belief`, with no thinker's short cut."""
+        return self.anticipated_payoffs(role, belief, slope)
+
     @abstractmethod
     def payoff_range(self, role: str) -> tuple[float, float]:
         """The lowest and the highest payoff."""
