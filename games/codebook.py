@@ -1,0 +1,75 @@
+"""What each table and column of a data folder means."""
+
+from collections.abc import Iterable, Mapping
+
+TABLES = {
+    "decisions": "A row for each seat that played in a finished period.",
+    "calculations": "A row for each use of the calculator and each choice marked or revised.",
+    "quiz": "A row for each answer to a comprehension question.",
+    "questionnaire": "A row for each answer to the closing questionnaire.",
+    "interventions": "A row for each action that the experimenter took.",
+}
+SHARED = {
+    "session": "The session's number; manifest.json gives its design and seed.",
+    "group": "The independent unit: all who can ever meet. Unique within a session.",
+    "subject": "The seat. Unique within a session; names no person.",
+    "game": "The game's name or number; the sequence in the trust game.",
+    "period": "From 1 within each game.",
+    "question": "The question that was asked.",
+    "answer": "The subject's answer.",
+}
+OWN = {
+    "decisions": {
+        "role": "row, column, lender or borrower; empty in symmetric games.",
+        "choice": "The action's label; empty where none was made.",
+        "partner": "The subject met in this period, in games of pairs.",
+        "type": "A borrower's private type: honest or normal.",
+        "source": "human, agent, takeover (agent for a person), missed, or idle (got no loan).",
+        "agent_model": "The model that moved, where one did.",
+        "payoff": "The points that the game's rule gives the seat; 0 for a missed choice.",
+        "paid": "The points credited to a person; 0 for agents and takeovers.",
+        "response_time": "Seconds that a person took to choose.",
+    },
+    "calculations": {
+        "screen": "The screen on which it happened.",
+        "seconds": "When it happened, in seconds.",
+        "kind": "calculation or choice.",
+        "choice": "The action marked, where kind is choice.",
+        "hypothesis": "The percentages entered for the others' actions.",
+        "payoffs": "Each action's payoff under the hypothesis.",
+    },
+    "quiz": {
+        "attempt": "The subject's attempt at the quiz, from 1.",
+        "correct": "1 if the answer was right, else 0.",
+    },
+    "interventions": {
+        "seconds": "When it happened, in seconds of the session.",
+        "action": "What the experimenter did.",
+        "subject": "The seat concerned; empty if it concerned all.",
+        "detail": "The action's particulars, such as a message's text.",
+    },
+}
+PREAMBLE = """\
+# Codebook
+
+Tables are CSV in UTF-8, with a point as the decimal mark and an empty cell for no value.
+Text that starts with =, +, - or @ has an apostrophe put before it, so that a spreadsheet shows it
+as text. Stata files, where present, hold the same tables without these apostrophes.
+manifest.json holds each session's design, seed and agents, and each file's checksum.
+"""
+
+
+def meaning(table: str, column: str) -> str:
+    return OWN.get(table, {}).get(column) or SHARED.get(column, "")
+
+
+def codebook(columns: Mapping[str, Iterable[str]], simulated: bool) -> str:
+    """A Markdown page on the given tables."""
+    lines = [PREAMBLE]
+    if simulated:
+        lines.append("**This folder holds simulated data.** manifest.json names the sessions.\n")
+    for table, names in columns.items():
+        lines += [f"## {table}.csv\n", f"{TABLES.get(table, '')}\n"]
+        lines += ["| Column | Meaning |", "| --- | --- |"]
+        lines += [*(f"| {name} | {meaning(table, name)} |" for name in names), ""]
+    return "\n".join(lines)

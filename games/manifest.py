@@ -1,0 +1,98 @@
+"""manifest.json: what a data folder holds, and all that is needed to play it again."""
+
+import json
+import platform
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError, field_serializer
+
+from games.catalog import first_problem, make_design
+from games.design import Design
+from games.errors import InputError
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+PACKAGES = ("bgtlab", "otree", "numpy", "scipy", "pandas")
+
+
+@dataclass(frozen=True)
+class Run:
+    """Consecutive sessions that share a design, a seed and agents (specs for `line_up`)."""
+
+    design: Design
+    seed: int
+    agents: tuple[str, ...]
+    first_session: int = 1
+    sessions: int = 1
+    simulated: bool = False
+
+
+class StoredRun(BaseModel, defer_build=True):
+    first_session: int = Field(ge=0)
+    sessions: int = Field(ge=1)
+    simulated: bool
+    seed: int
+    agents: tuple[str, ...]
+    design: dict[str, Any]
+
+    @field_serializer("seed")
+    def _as_text(self, seed: int) -> str:
+        """Many JSON readers round numbers above 2^53."""
+        return str(seed)
+
+
+class StoredFile(BaseModel, defer_build=True):
+    sha256: str
+    rows: int | None = None
+
+
+class Manifest(BaseModel, defer_build=True):
+    format: int
+    versions: dict[str, str]
+    files: dict[str, StoredFile]
+    runs: list[StoredRun]
+
+
+def write_manifest(folder: Path, runs: Sequence[Run], files: Mapping[str, StoredFile]) -> None:
+    manifest = Manifest(
+        format=FORMAT,
+        versions={name: version(name) for name in PACKAGES} | {"python": platform.python_version()},
+        files=dict(files),
+        runs=[StoredRun(**vars(run) | {"design": run.design.settings()}) for run in runs],
+    )
+    text = manifest.model_dump_json(indent=1, exclude_none=True)
+    (folder / MANIFEST).write_bytes(f"{text}\n".encode())
+
+
+def read_manifest(folder: str | Path) -> Manifest:
+    path = Path(folder, MANIFEST)
+    if not path.is_file():
+        raise InputError(
+            f"{folder} is not a data folder from pilot or export: it has no {MANIFEST}."
+        )
+    try:
+        stored = json.loads(path.read_bytes())
+    except ValueError as error:
+        raise InputError(f"{path} is damaged: {error}.") from None
+    written_in = stored.get("format") if isinstance(stored, dict) else None
+    if isinstance(written_in, int) and written_in > FORMAT:
+        raise InputError(
+            f"{folder} has data format {written_in}, but this release of bgtlab reads formats up "
+            f"to {FORMAT}. Upgrade bgtlab to open it."
+        )
+    try:
+        return Manifest.model_validate(stored)
+    except ValidationError as error:
+        raise InputError(f"{path} is damaged: {first_problem(error)}") from None
+
+
+def read_runs(folder: str | Path) -> list[Run]:
+    place = str(Path(folder, MANIFEST))
+    return [
+        Run(**dict(run) | {"design": make_design(run.design, place)})
+        for run in read_manifest(folder).runs
+    ]
