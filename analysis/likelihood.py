@@ -30,6 +30,10 @@ class Likelihood:
         counts = np.bincount(self.subject_of_row, self.scored, len(self.subjects))
         self.subjects["n"] = counts.astype(int)
 
+    def starts(self) -> list[dict[str, float]]:
+        """Points that a fit should try beside its own."""
+        return [start for part in self.data.parts for start in self.model.starts(part.design)]
+
     def contributions(self, values: Values) -> Floats:
         """Each subject's log-likelihood, [batch, subject]."""
         batch = max((len(v) for v in values.values() if isinstance(v, np.ndarray)), default=1)

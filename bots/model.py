@@ -9,7 +9,8 @@ runs over parameter vectors. A parameter's value is a float, or an array shaped 
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -35,6 +36,19 @@ class Parameter:
     unit: Literal["", "points", "per point"] = ""
     free: bool = True  # whether a fit estimates it unless told otherwise
     ceiling: Callable[[Values], Any] | None = None  # an upper bound set by other parameters
+
+
+def checked_values(
+    owner: str, parameters: Mapping[str, Parameter], given: Mapping[str, float]
+) -> dict[str, float]:
+    """A value for every parameter: the given ones, checked, and defaults for the rest."""
+    for name, value in given.items():
+        if name not in parameters:
+            raise unknown(f"{owner} parameter", name, parameters)
+        low, high = parameters[name].lower, parameters[name].upper
+        if not low <= value <= high:
+            raise InputError(f"{owner}: {name} must be from {low:g} to {high:g}, not {value}.")
+    return {name: p.default for name, p in parameters.items()} | dict(given)
 
 
 def sensitivity(design: Design, name: str = "lambda") -> Parameter:
@@ -71,21 +85,22 @@ class Model(ABC):
         """The log share of each type of subject, [type, batch, seat]. A subject keeps its type."""
         return np.zeros((1, 1, 1))
 
+    def starts(self, design: Design) -> list[dict[str, float]]:
+        """Points that a fit should try beside its own. Each may name only some parameters."""
+        return []
+
     def parameters(self, design: Design) -> dict[str, Parameter]:
-        return {p.name: p for p in self.declare(design) if p.name not in self.restrictions}
+        return {
+            p.name: replace(p, ceiling=partial(self._restricted, p.ceiling)) if p.ceiling else p
+            for p in self.declare(design)
+            if p.name not in self.restrictions
+        }
+
+    def _restricted(self, ceiling: Callable[[Values], Any], values: Values) -> Any:
+        return ceiling({**values, **self.restrictions})
 
     def values(self, design: Design, given: Mapping[str, float] | None = None) -> dict[str, float]:
-        """A value for every parameter: the given ones, checked, and defaults for the rest."""
-        parameters = self.parameters(design)
-        for name, value in (given or {}).items():
-            if name not in parameters:
-                raise unknown(f"{self.name} parameter", name, parameters)
-            low, high = parameters[name].lower, parameters[name].upper
-            if not low <= value <= high:
-                raise InputError(
-                    f"{self.name}: {name} must be from {low:g} to {high:g}, not {value}."
-                )
-        return {name: p.default for name, p in parameters.items()} | dict(given or {})
+        return checked_values(self.name, self.parameters(design), given or {})
 
 
 @dataclass(frozen=True, eq=False)

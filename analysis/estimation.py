@@ -1,0 +1,160 @@
+"""Maximum likelihood: a scan, several climbs, and a check that the best of them is a top."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.likelihood import Likelihood
+from analysis.search.climbing import LEAST_DAMPING, climb, newton_step, positive
+from analysis.search.space import Space
+from analysis.search.surface import IMPOSSIBLE, Shape, Surface
+from bots.model import checked_values
+from games.arrays import Floats
+from games.errors import InputError, unknown
+
+STARTS = 4
+MAX_FREE = 300
+SCAN_DECISIONS = 150_000  # the scan takes about this many points times decisions, within:
+SCAN_POINTS = (16, 256)
+SCAN_REACH = 2.0  # in coordinates, to either side of a default
+CONVERGED = 1e-5  # the most log-likelihood that may be left to gain
+CHECKS = 8
+
+
+class Estimate(NamedTuple):
+    values: dict[str, float]  # of every parameter
+    free: tuple[str, ...]
+    loglik: float
+    converged: bool
+
+
+class Peak(NamedTuple):
+    """An estimate as the search sees it, which is where inference starts."""
+
+    surface: Surface
+    point: Floats
+    loglik: float
+    converged: bool
+    shape: Shape
+    others: tuple[float, ...] = ()  # the log-likelihoods of other tops that a start reached
+
+    @property
+    def estimate(self) -> Estimate:
+        space = self.surface.space
+        found = space.values(self.point)
+        values = {name: found[name] for name in self.surface.likelihood.parameters}
+        return Estimate(values, space.names, self.loglik, self.converged)
+
+
+def estimate(
+    likelihood: Likelihood,
+    fix: Mapping[str, float] | None = None,
+    free: Iterable[str] = (),
+    start: Mapping[str, float] | None = None,
+    starts: int = STARTS,
+    seed: int = 0,
+) -> Estimate:
+    """Point estimates. `start` is always climbed from; with `starts=1` nothing else is."""
+    return find_peak(surface_of(likelihood, fix, free), start, starts, seed).estimate
+
+
+def surface_of(
+    likelihood: Likelihood, fix: Mapping[str, float] | None = None, free: Iterable[str] = ()
+) -> Surface:
+    """The likelihood over the parameters that are free by default or in `free`, less `fix`."""
+    parameters, fix, free = likelihood.parameters, fix or {}, list(free)
+    values = checked_values(likelihood.model.name, parameters, fix)
+    for name in free:
+        if name not in parameters:
+            raise unknown(f"{likelihood.model.name} parameter", name, parameters)
+        if name in fix:
+            raise InputError(f"{name} cannot be both fixed and free.")
+    names = [name for name, p in parameters.items() if (p.free or name in free) and name not in fix]
+    if len(names) > MAX_FREE:
+        raise InputError(f"That is {len(names):,} free parameters. The limit is {MAX_FREE}.")
+    if not likelihood.scored.any():
+        raise InputError(f"{likelihood.data.name} has no decision for the model to score.")
+    return Surface(
+        likelihood, Space(parameters, values, names, likelihood.data.design.payoff_spread)
+    )
+
+
+def find_peak(
+    surface: Surface, start: Mapping[str, float] | None = None, starts: int = STARTS, seed: int = 0
+) -> Peak:
+    space, rng = surface.space, np.random.default_rng(seed)
+    if not space.names:
+        terms = surface.likelihood.contributions(space.held)
+        nothing = Shape(np.empty((0, terms.shape[1])), np.empty((0, 0)))
+        return Peak(surface, np.empty(0), float(terms.sum()), True, nothing)
+    if starts < 1:
+        raise InputError(f"The number of starts must be at least 1, not {starts}.")
+    defaults = {p.name: p.default for p in space.parameters}
+    points = [space.point(defaults | dict(start))] if start else []
+    if starts > len(points):
+        points += _scan(surface, defaults, starts - len(points), rng)
+    summit = climb(
+        lambda _, at: surface.each(at), np.array(points), space.lower, space.upper, rivals=True
+    )
+    best = summit.heights.argmax()
+    peak = confirm(surface, summit.points[best], summit.heights[best], rng)
+    others = summit.heights[summit.settled & (summit.heights < peak.loglik - 0.01)]
+    return peak._replace(others=tuple(others.tolist()))
+
+
+def _scan(
+    surface: Surface, defaults: dict[str, float], count: int, rng: np.random.Generator
+) -> list[Floats]:
+    """The most promising of many points, all evaluated in one batch."""
+    space, likelihood = surface.space, surface.likelihood
+    centre, size = space.point(defaults), len(space.names)
+    points = max(int(np.clip(SCAN_DECISIONS / likelihood.scored.sum(), *SCAN_POINTS)), 4 * count)
+    reach = SCAN_REACH * (2 if size == 1 else 1)
+    low, high = np.maximum(space.lower, centre - reach), np.minimum(space.upper, centre + reach)
+    strata = rng.permuted(np.tile(np.arange(points) + 0.5, (size, 1)), axis=1).T / points
+    proposals = getattr(likelihood, "starts", list)()
+    proposed = [space.point(defaults | proposal) for proposal in proposals]
+    candidates = np.unique([centre, *proposed, *(low + strata * (high - low))], axis=0)
+    heights = surface.total(candidates)
+    if size == 1:  # on a line, only the top of each hill is worth a climb
+        around = np.pad(heights, 1, constant_values=-np.inf)
+        tops = (heights > around[:-2]) & (heights >= around[2:])
+        candidates, heights = candidates[tops], heights[tops]
+    return list(candidates[np.argsort(-heights, kind="stable")[:count]])
+
+
+def confirm(surface: Surface, point: Floats, height: float, rng: np.random.Generator) -> Peak:
+    """Climb on until the true curvature, or at a kink a search all around, shows a top."""
+    space = surface.space
+    for _ in range(CHECKS):
+        shape = surface.shape(point)
+        if height <= IMPOSSIBLE:
+            return Peak(surface, point, -np.inf, False, shape)
+        slopes, bends = shape.scores.sum(axis=1)[None], positive(shape.information)[None]
+        room = (space.lower - point)[None], (space.upper - point)[None]
+        left = newton_step(slopes, bends, *room, np.array([LEAST_DAMPING]))[1][0]
+        inside = (space.lower < point) & (point < space.upper)
+        curved = (np.linalg.eigvalsh(shape.information[inside][:, inside]) > 1).all()
+        if left < CONVERGED and curved:
+            return Peak(surface, point, float(height), True, shape)
+        summit = climb(lambda _, at: surface.each(at), point[None], space.lower, space.upper, bends)
+        best, reached = summit.points[0], summit.heights[0]
+        if reached < height + CONVERGED:
+            around = np.clip(best + _probes(bends[0], rng), space.lower, space.upper)
+            heights = surface.total(around)
+            if heights.max() < reached + CONVERGED:
+                return Peak(surface, point, float(height), True, shape)
+            best, reached = around[heights.argmax()], heights.max()
+        point, height = best, reached
+    return Peak(surface, point, float(height), False, surface.shape(point))
+
+
+def _probes(information: Floats, rng: np.random.Generator) -> Floats:
+    """Moves long and short, along the axes, the curvature's own axes and at random."""
+    size = len(information)
+    axes = [np.eye(size), np.linalg.eigh(information)[1].T, rng.normal(size=(size, size))]
+    directions = np.vstack(axes if size > 1 else axes[:1])
+    directions = directions[rng.permutation(len(directions))[:30]]
+    lengths = np.outer([1, -1], [1, 0.1, 0.01, 0.001]).ravel()
+    return np.multiply.outer(lengths, directions).reshape(-1, size)

@@ -1,0 +1,1 @@
+"""How far to trust an estimate: standard errors, profiles and the bootstrap."""

@@ -1,0 +1,1 @@
+"""Finding the top of a likelihood: coordinates, derivatives and a batched optimiser."""

@@ -1,0 +1,139 @@
+"""Many bounded maximisations at once.
+
+A likelihood costs far less per point in a batch, and scipy's optimisers ask for one point at a
+time. So starts, resamples and profile points all climb in step here, by damped quasi-Newton moves.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.search.surface import with_slopes
+from games.arrays import Bools, Floats, Ints
+
+Terms = Callable[[Ints, Floats], Floats]  # problems, [problem, point, coordinate] -> [..., term]
+
+TOLERANCE = 1e-7  # of log-likelihood still to gain
+MAX_STEPS = 200
+LONGEST_STEP = 1.0
+LEAST_DAMPING = 1e-6
+FAR = 1.0  # while steps gain more than this, old curvature is out of date
+MERGED = 0.1  # two starts this close are on one hill
+
+
+class Summit(NamedTuple):
+    points: Floats
+    heights: Floats
+    settled: Bools  # whether the slope says that nothing is left to gain
+
+
+def climb(
+    terms: Terms,
+    points: Floats,
+    lower: Floats,
+    upper: Floats,
+    information: Floats | None = None,
+    tolerance: float = TOLERANCE,
+    rivals: bool = False,
+) -> Summit:
+    """Maximise each problem's sum of terms, from its point and within its bounds.
+
+    Curvature starts from `information`, or else from the outer product of the terms' slopes (BHHH),
+    and is corrected by BFGS. `rivals` are starts of one problem: one that nears a better one stops.
+    """
+    lower, upper = np.broadcast_to(lower, points.shape), np.broadcast_to(upper, points.shape)
+    points, live = np.clip(points, lower, upper), np.arange(len(points))
+    heights, scores = with_slopes(partial(terms, live), points, upper)
+    slopes = scores.sum(axis=2)
+    bends = _outer(scores) if information is None else np.array(information)
+    damping = np.full(len(points), LEAST_DAMPING)
+
+    def plan(some: Ints, damping: Floats) -> tuple[Floats, Floats]:
+        room = lower[some] - points[some], upper[some] - points[some]
+        return newton_step(slopes[some], bends[some], *room, damping)
+
+    for _ in range(MAX_STEPS):
+        steps, hoped = plan(live, damping[live])
+        going = hoped > tolerance
+        if rivals:
+            near = np.abs((points[live] + steps)[:, None] - points).max(axis=2) < MERGED
+            going &= ~(near & (heights > heights[live, None])).any(axis=1)
+        live, steps, hoped = live[going], steps[going], hoped[going]
+        if not len(live):
+            break
+        tried = _snapped(points[live] + steps, lower[live], upper[live])
+        reached, scores = with_slopes(partial(terms, live), tried, upper[live])
+        gained, new_slopes = reached - heights[live], scores.sum(axis=2)
+
+        stiffness = _form(bends[live], steps) / (steps**2).sum(axis=1)
+        firmer = np.maximum(4 * damping[live], np.maximum(stiffness, hoped / LONGEST_STEP**2))
+        softer = np.where(gained > hoped / 4, damping[live] / 8, damping[live])
+        damping[live] = np.maximum(np.where(gained > 0, softer, firmer), LEAST_DAMPING)
+        if information is None:
+            afresh = (gained > FAR) & (scores.shape[2] > 4 * scores.shape[1])
+            bends[live[afresh]] = _outer(scores[afresh])
+        # A long step that failed says little about the curvature here.
+        told = (gained < FAR if information is None else True) & (gained > -10 * hoped)
+        bends[live[told]] = _bfgs(bends[live[told]], steps[told], (slopes[live] - new_slopes)[told])
+        better = gained > 0
+        moved = live[better]
+        points[moved], heights[moved] = tried[better], reached[better]
+        slopes[moved] = new_slopes[better]
+
+    steps, left = plan(np.arange(len(points)), np.full(len(points), LEAST_DAMPING))
+    return Summit(points, heights, left <= 100 * tolerance)
+
+
+def newton_step(
+    slopes: Floats, bends: Floats, below: Floats, above: Floats, damping: Floats
+) -> tuple[Floats, Floats]:
+    """Each problem's step up its quadratic, from `below` to `above`, and the gain hoped for."""
+    eye = np.eye(slopes.shape[1])
+    damped = bends + damping[:, None, None] * eye + 1e-13 * bends * eye
+    held = ((below >= 0) & (slopes <= 0)) | ((above <= 0) & (slopes >= 0))
+    steps, some = np.zeros_like(slopes), np.arange(len(slopes))
+    while len(some):  # go as far as the first bound, hold that coordinate there, and aim again
+        free, done = ~held[some], steps[some]
+        pull = free * (slopes[some] - (damped[some] @ done[..., None])[..., 0])
+        system = np.where(free[:, None] & free[..., None], damped[some], eye)
+        aim = np.linalg.solve(system, pull[..., None])[..., 0]
+        room = np.where(aim > 0, above[some], below[some]) - done
+        reach = np.divide(room, aim, out=np.full_like(aim, np.inf), where=aim != 0)
+        share = np.clip(reach.min(axis=1, keepdims=True), 0, 1)
+        steps[some] += share * aim
+        held[some] |= reach <= share
+        some = some[share[:, 0] < 1]
+    steps /= np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
+    return steps, (slopes * steps).sum(axis=1) - _form(bends, steps) / 2
+
+
+def positive(information: Floats, floor: float = LEAST_DAMPING) -> Floats:
+    """The matrices with their eigenvalues made positive, so that Newton's step goes uphill."""
+    sizes, axes = np.linalg.eigh(information)
+    return (axes * np.maximum(np.abs(sizes), floor)[..., None, :]) @ axes.mT
+
+
+def _snapped(points: Floats, lower: Floats, upper: Floats) -> Floats:
+    """Undo the rounding that would leave a step just short of a bound, or past it."""
+    return np.where(points < lower + 1e-12, lower, np.where(points > upper - 1e-12, upper, points))
+
+
+def _outer(scores: Floats) -> Floats:
+    return scores @ scores.mT
+
+
+def _form(matrices: Floats, vectors: Floats) -> Floats:
+    return np.einsum("pi,pij,pj->p", vectors, matrices, vectors)
+
+
+def _bfgs(bends: Floats, steps: Floats, changes: Floats) -> Floats:
+    """The BFGS update, with Powell's damping to keep it positive."""
+    expected = (bends @ steps[..., None])[..., 0] + LEAST_DAMPING * steps
+    old, new = (expected * steps).sum(axis=1), (changes * steps).sum(axis=1)
+    trust = (0.8 * old / np.maximum(old - new, 0.8 * old))[:, None]
+    changes = trust * changes + (1 - trust) * expected
+    added = changes / np.sqrt((changes * steps).sum(axis=1))[:, None]
+    removed = expected / np.sqrt(old)[:, None]
+    return bends + _outer(added[..., None]) - _outer(removed[..., None])

@@ -1,0 +1,82 @@
+"""The coordinates in which a fit searches."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from bots.model import Parameter
+from games.arrays import Floats
+
+FARTHEST = 1e5  # where the search for an unbounded parameter ends, in units of its scale
+
+
+class Space:
+    """The free parameters as a box. The last axis of a point runs over them.
+
+    A coordinate is asinh(value / scale): linear near 0, logarithmic far out, and the same in cents
+    as in dollars. Under a ceiling, the room that it leaves is stretched over the whole side, so
+    that the ceiling is a face of the box and not a kink in the likelihood.
+    """
+
+    def __init__(
+        self,
+        parameters: Mapping[str, Parameter],
+        values: Mapping[str, float],
+        free: Sequence[str],
+        payoff_spread: float,
+    ) -> None:
+        self.parameters = [parameters[name] for name in free]
+        self.names = tuple(free)
+        self.held = {name: value for name, value in values.items() if name not in free}
+        scales = {"": 1.0, "points": payoff_spread, "per point": 1 / payoff_spread}
+        self.scales = np.array([scales[p.unit] for p in self.parameters])
+        self.bounds = np.array([(p.lower, p.upper) for p in self.parameters]).reshape(-1, 2).T
+        self._ends = np.where(
+            np.isinf(self.bounds), np.sign(self.bounds) * FARTHEST * self.scales, self.bounds
+        )
+        self.lower, self._top = np.arcsinh(self._ends / self.scales)
+        capped = np.array([p.ceiling is not None for p in self.parameters], bool)
+        self.upper = np.where(capped, self.lower + 1, self._top)
+        self._capped = np.flatnonzero(capped)
+
+    def natural(self, points: Floats) -> Floats:
+        """The parameters' values at some points, exact on the bounds."""
+        values = np.clip(self.scales * np.sinh(points), *self._ends)
+        values = np.where(points <= self.lower, self._ends[0], values)
+        values = np.where(points >= self.upper, self._ends[1], values)
+        values[..., self._capped] = self._ends[0, self._capped]
+        for i in self._capped:
+            share, ceiling = points[..., i] - self.lower[i], self._ceiling(i, values)
+            inside = self.scales[i] * np.sinh(self.lower[i] + share * self._room(i, ceiling))
+            values[..., i] = np.where(share >= 1, ceiling, np.clip(inside, self._ends[0, i], None))
+        return values
+
+    def point(self, values: Mapping[str, float]) -> Floats:
+        """The point of the box that is nearest to some values."""
+        wanted = np.clip(np.array([values[name] for name in self.names], float), *self._ends)
+        point = np.arcsinh(wanted / self.scales)
+        for i in self._capped:
+            room = self._room(i, self._ceiling(i, self.natural(point), before=True))
+            point[i] = self.lower[i] + (point[i] - self.lower[i]) / max(room, 1e-12)
+        return np.clip(point, self.lower, self.upper)
+
+    def values(self, point: Floats) -> dict[str, float]:
+        return self.held | dict(zip(self.names, self.natural(point).tolist(), strict=True))
+
+    def batch(self, points: Floats) -> dict[str, Any]:
+        """The values at [batch, coordinate], as a likelihood takes them."""
+        columns = np.ascontiguousarray(self.natural(points).T)[..., None]
+        return self.held | dict(zip(self.names, columns, strict=True))
+
+    def _ceiling(self, i: int, values: Floats, before: bool = False) -> Floats:
+        if before:  # as `natural` sees it, with the later ceilings still to come
+            later = self._capped[self._capped >= i]
+            values[..., later] = self._ends[0, later]
+        ceiling = self.parameters[i].ceiling
+        assert ceiling is not None
+        named = self.held | dict(zip(self.names, np.moveaxis(values, -1, 0), strict=True))
+        return np.clip(ceiling(named), *self._ends[:, i])
+
+    def _room(self, i: int, ceiling: Floats) -> Floats:
+        return np.arcsinh(ceiling / self.scales[i]) - self.lower[i]

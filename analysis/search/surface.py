@@ -1,0 +1,74 @@
+"""A likelihood as a function of coordinates, and its derivatives by batched differences."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.likelihood import Likelihood
+from analysis.search.space import Space
+from games.arrays import Floats
+
+SLOPE_STEP = 1e-6
+CURVATURE_STEP = 2e-4
+MAX_CELLS = 1_000_000  # points x subjects in one evaluation
+IMPOSSIBLE = -1e12  # stands for a log-likelihood of minus infinity, so that differences exist
+
+
+class Shape(NamedTuple):
+    """The second-order picture of a log-likelihood at a point."""
+
+    scores: Floats  # [coordinate, subject]
+    information: Floats  # minus the Hessian, [coordinate, coordinate]
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    likelihood: Likelihood
+    space: Space
+
+    def each(self, points: Floats) -> Floats:
+        """Each subject's log-likelihood: [..., coordinate] to [..., subject]."""
+        return self._evaluate(points, lambda terms: terms)
+
+    def total(self, points: Floats) -> Floats:
+        return self._evaluate(points, lambda terms: terms.sum(axis=1))
+
+    def _evaluate(self, points: Floats, reduce: Callable[[Floats], Floats]) -> Floats:
+        flat = points.reshape(-1, points.shape[-1])
+        size = max(1, MAX_CELLS // len(self.likelihood.subjects))
+        pieces = []
+        for start in range(0, len(flat), size):
+            terms = self.likelihood.contributions(self.space.batch(flat[start : start + size]))
+            pieces.append(reduce(np.fmax(terms, IMPOSSIBLE)))
+        return np.concatenate(pieces).reshape(*points.shape[:-1], *pieces[0].shape[1:])
+
+    def shape(self, point: Floats) -> Shape:
+        """By central differences, taken just inside any bound that is in the way."""
+        step, size = CURVATURE_STEP, len(point)
+        centre = np.clip(point, self.space.lower + step, self.space.upper - step)
+        axes = step * np.eye(size)
+        terms = self.each(centre + np.vstack([np.zeros(size), axes, -axes]))
+        up, down = terms[1 : size + 1] - terms[0], terms[size + 1 :] - terms[0]
+        bends = (up + down).sum(axis=1)
+        hessian = np.diag(bends)
+        if size > 1:
+            i, j = np.triu_indices(size, 1)
+            corners = self.total(centre + np.multiply.outer([1, -1], axes[i] + axes[j]))
+            both = corners.sum(axis=0) - 2 * terms[0].sum()
+            hessian[i, j] = hessian[j, i] = (both - bends[i] - bends[j]) / 2
+        scores, information = (up - down) / (2 * step), -hessian / step**2
+        # Carry the slope back from the centre to the point, shared among the subjects that have one.
+        carried = (scores != 0) / np.maximum((scores != 0).sum(axis=1, keepdims=True), 1)
+        return Shape(scores + (information @ (centre - point))[:, None] * carried, information)
+
+
+def with_slopes(
+    terms_at: Callable[[Floats], Floats], points: Floats, upper: Floats
+) -> tuple[Floats, Floats]:
+    """The sum of the terms at each point, and their slopes [point, coordinate, term]."""
+    steps = np.where(points + SLOPE_STEP > upper, -SLOPE_STEP, SLOPE_STEP)
+    size = points.shape[1]
+    terms = terms_at(points[:, None] + np.eye(size + 1, size, -1) * steps[:, None])
+    return terms[:, 0].sum(axis=1), (terms[:, 1:] - terms[:, :1]) / steps[..., None]
