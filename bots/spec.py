@@ -1,11 +1,16 @@
-"""Agent specs, MODEL[:NAME=VALUE,...], and who sits where."""
+"""Agent specs, MODEL[:NAME=VALUE,...] or FIT.json[:NAME=VALUE,...], and who sits where."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+from bots.mixture import Mixture, mix
 from bots.model import Model, Values
 from bots.registry import check_suited, get_model, options_of
+from bots.variation import Variation, take_variation
 from games.arrays import Ints
 from games.design import Design
 from games.draws import Draws
@@ -21,52 +26,98 @@ class Agent:
     values: Mapping[str, float]
     seats: int | None = None
     role: str | None = None
+    variation: Variation | None = None
 
     def values_for(self, draws: Draws, seats: Ints) -> Values:
         """The parameters of some seats in each group of a batch."""
-        return self.values
+        if self.variation is None:
+            return self.values
+        return self.variation.of_seats(self.values, draws, seats)
 
     def __str__(self) -> str:
         """A spec that leaves nothing to defaults, so that it means the same in any release."""
+        varying = self.variation.settings() if self.variation else {}
         placing = {"seats": self.seats, "role": self.role}
-        settings = {**options_of(self.model), **self.values, **placing}
+        settings = {**_options(self.model), **self.values, **varying, **placing}
         pairs = [f"{name}={value}" for name, value in settings.items() if value is not None]
         return f"{self.model.name}:{','.join(pairs)}".rstrip(":")
 
 
+def _options(model: Model) -> dict[str, Any]:
+    if not isinstance(model, Mixture):
+        return options_of(model)
+    classes = model.labelled.items()
+    return {f"{label}.{key}": v for label, own in classes for key, v in options_of(own).items()}
+
+
 def parse_number(name: str, text: str) -> float:
+    """Read 0.7, 2/3 or inf. A float that was printed comes back unchanged."""
+    if text.lower() in ("inf", "infinity"):
+        return math.inf
     try:
-        return math.inf if text.lower() in ("inf", "infinity") else float(parse_exact(text))
+        number = parse_exact(text)
     except ValueError as error:
         raise InputError(f"{name}: {error}.") from None
+    return float(number if "/" in text else text.replace("−", "-"))
 
 
-def parse_agent(spec: str, design: Design) -> Agent:
-    name, _, rest = spec.partition(":")
+def split_spec(spec: str) -> tuple[str, dict[str, str]]:
+    """The name and the settings of NAME[:KEY=VALUE,...]. A saved fit's path may hold colons."""
+    saved = re.fullmatch(r"(.+\.json)\s*(?::(.*))?", spec, re.IGNORECASE)
+    name, rest = saved.groups("") if saved else spec.partition(":")[::2]
     settings = {}
     for assignment in filter(str.strip, rest.split(",")):
         key, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise InputError(f"In '{spec}', '{assignment}' must have the form NAME=VALUE.")
+        if key in settings:
+            raise InputError(f"In '{spec}', {key} is set twice.")
         settings[key] = value
+    return name.strip(), settings
+
+
+def take_model(name: str, settings: dict[str, str]) -> Model:
+    """The model, or the mixture A+B, with the options that it removes from the settings."""
+    models = [get_model(part.strip()) for part in name.split("+")]
+    labels = list(mix(models).labelled) if len(models) > 1 else [models[0].name]
+    given = dict(settings)
+    for place, (label, model) in enumerate(zip(labels, models, strict=True)):
+        keys = {key: own for own in options_of(model) for key in (own, f"{label}.{own}")}
+        models[place] = get_model(
+            model, {own: given[key] for key, own in keys.items() if key in given}
+        )
+        for key in keys:
+            settings.pop(key, None)
+    return mix(models) if len(models) > 1 else models[0]
+
+
+def parse_agent(spec: str, design: Design, folder: Path | None = None) -> Agent:
+    """A saved fit's path counts from `folder`, if there is one."""
+    name, settings = split_spec(spec)
     seats, role = settings.pop("seats", None), settings.pop("role", None)
     if seats is not None and not seats.isdecimal():
         raise InputError(f"In '{spec}', seats must be a whole number.")
     if role is not None and role not in design.roles:
         raise unknown(f"role in '{design.name}'", role, filter(None, design.roles))
-    model = get_model(name.strip())
-    model = get_model(
-        model, {key: settings.pop(key) for key in options_of(model) if key in settings}
-    )
-    check_suited(model, design)
+    model = take_model(name, settings)
+    for own in (*getattr(model, "classes", ()), model):
+        check_suited(own, design)
     model.check_can_play()
-    values = model.values(design, {key: parse_number(key, text) for key, text in settings.items()})
-    return Agent(model, values, None if seats is None else int(seats), role)
+    numbers = {key: parse_number(key, text) for key, text in settings.items()}
+    if isinstance(model, Mixture):
+        numbers = model.qualified(design, numbers)
+    variation = take_variation(model.parameters(design), numbers)
+    values = model.values(design, numbers)
+    return Agent(model, values, None if seats is None else int(seats), role, variation)
 
 
-def complete_agents(design: Design, specs: Iterable[str | Agent] = ()) -> list[Agent]:
+def complete_agents(
+    design: Design, specs: Iterable[str | Agent] = (), folder: Path | None = None
+) -> list[Agent]:
     """The agents asked for, followed by the design's own if they leave a seat empty."""
-    agents = [parse_agent(spec, design) if isinstance(spec, str) else spec for spec in specs]
+    agents = [
+        parse_agent(spec, design, folder) if isinstance(spec, str) else spec for spec in specs
+    ]
     if None in _place(design, agents):
         agents.append(parse_agent(design.agent_model, design))
     return agents

@@ -1,0 +1,86 @@
+"""Figures for planning an experiment: pilots and power."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from analysis.budget import Budget, spread
+from analysis.figures import style
+from analysis.paths import Paths
+
+DRAWN_GROUPS = 20
+MARKED_POINTS = 40
+NAMED_GAMES = 12
+BINS = 30
+
+
+def keep(figure: Figure, path: str | Path | None) -> Figure:
+    if path is not None:
+        style.save(figure, Path(path))
+    return figure
+
+
+@style.styled
+def pilot_figure(paths: Paths, budget: Budget) -> Figure:
+    """A row for each role: its play, then its pay."""
+    design = paths.design
+    figure, panels = style.new_figure(2 * len(design.roles), columns=2, width_ratios=[2, 1])
+    for role, play, pay in zip(design.roles, panels[::2], panels[1::2], strict=True):
+        _draw_paths(play, paths, role)
+        _draw_pay(pay, budget, role)
+    figure.suptitle(f"Simulated pilot of {design.name}", x=0.01, ha="left", weight="bold")
+    return figure
+
+
+def _draw_paths(panel: Any, paths: Paths, role: str) -> None:
+    outcomes = [outcome for outcome in paths.outcomes if outcome.role == (role or None)]
+    places = {moment: place for place, moment in enumerate(paths.moments, 1)}
+    games = list(dict.fromkeys(game for game, _ in paths.moments))
+    is_one_shot = len(games) == len(places)
+    for number, outcome in enumerate(outcomes):
+        look = style.series(number + 1) | ({"linestyle": "-"} if len(outcomes) == 1 else {})
+        if len(places) > MARKED_POINTS and not is_one_shot:
+            look["marker"] = ""
+        table = paths.table[paths.table["outcome"] == str(outcome)]
+        table = table.assign(x=[places[m] for m in zip(table.game, table.period, strict=True)])
+        label = outcome.action
+        for _, rows in [("", table)] if is_one_shot else table.groupby("game", sort=False):
+            shade = {"color": look["color"], "alpha": 0.15}
+            if len(rows) == 1:
+                panel.vlines(rows["x"], rows["low"], rows["high"], linewidth=8, **shade)
+            panel.fill_between(rows["x"], rows["low"], rows["high"], linewidth=0, **shade)
+            panel.plot(rows["x"], rows["mean"], label=label, zorder=3, **look)
+            label = None
+    title = f"Mean, and 90% of {paths.groups:,} groups"
+    if len(outcomes) > 1:
+        panel.legend(ncols=min(len(outcomes), 4), loc="upper center", columnspacing=1)
+        panel.set(ylabel=f"Share of {role} choices".replace("  ", " "), ylim=(0, 1.2))
+        panel.set_yticks(np.linspace(0, 1, 5))
+    else:
+        panel.set_ylabel(str(outcomes[0]).capitalize())
+        if len(games) == 1:
+            some = paths.values[paths.outcomes.index(outcomes[0]), :DRAWN_GROUPS]
+            panel.plot(list(places.values()), some.T, "-", color=style.GREY, linewidth=0.3)
+            title += f"; thin lines are {len(some)} of them"
+    panel.set(title=title, xlabel="Period")
+    style.whole_ticks(panel.xaxis)
+    if 1 < len(games) <= NAMED_GAMES:
+        panel.set_xticks([places[game, 1] for game in games], games)
+        panel.set_xlabel("Game" if is_one_shot else "Periods, by game")
+
+
+def _draw_pay(panel: Any, budget: Budget, role: str) -> None:
+    totals = budget.totals[role]
+    amounts, counts = np.array(list(totals.items())).T
+    panel.hist(amounts, BINS, weights=counts / counts.sum(), color=style.SKY)
+    mean = spread(totals)["mean"]
+    panel.axvline(mean, color=style.INK, linestyle="--", linewidth=0.8)
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    panel.set(
+        title=f"Pay: mean {mean:,.2f}",
+        xlabel=f"{budget.design.currency}, with the show-up fee",
+        ylabel=f"Share of {role} subjects".replace("  ", " "),
+    )

@@ -1,0 +1,180 @@
+"""Pilots: bot-only sessions, summed up for a budget and an ethics form."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.budget import CLOSING_MINUTES, OPENING_MINUTES, Budget, spread
+from analysis.paths import Paths
+from bots.simulator import batches, play_out, simulate
+from bots.spec import Agent, complete_agents, line_up
+from games.catalog import load_design
+from games.data_folder import Run, write_folder
+from games.decisions import decision_table
+from games.design import Design
+from games.draws import fresh_seed
+from games.play import Play
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+PRINTED_MOMENTS = 10
+FEW_GROUPS = 20
+WIDTH = 80
+
+
+class Pilot:
+    """What simulated sessions showed. Money is in the design's currency."""
+
+    def __init__(self, run: Run, think_seconds: float | None = None) -> None:
+        self.run, self.design, self.seed = run, run.design, run.seed
+        self.budget, self.group_paths = Budget(run.design, think_seconds), Paths(run.design)
+
+    def add(self, play: Play) -> None:
+        self.budget.add(play)
+        self.group_paths.add(play)
+
+    @cached_property
+    def decisions(self) -> pd.DataFrame:
+        """The decision table, simulated again from the seed: a pilot does not hold it."""
+        return simulate(self.design, self.run.agents, self.run.sessions, self.seed)
+
+    @property
+    def paths(self) -> pd.DataFrame:
+        """By game and period: the mean over groups, and their 5% and 95% quantiles."""
+        return self.group_paths.table
+
+    @property
+    def earnings(self) -> pd.DataFrame:
+        return self.budget.earnings
+
+    @property
+    def session_cost(self) -> pd.Series:
+        return pd.Series(spread(self.budget.session_costs))
+
+    @property
+    def total_cost(self) -> float:
+        return self.budget.cost_per_group * self.budget.groups
+
+    @property
+    def minutes(self) -> float:
+        return self.budget.minutes
+
+    def plot(self, path: str | Path | None = None) -> "Figure":
+        """Paths of play and the spread of pay; also saved, if given a PDF, SVG or PNG file."""
+        from analysis.figures import plans
+
+        return plans.keep(plans.pilot_figure(self.group_paths, self.budget), path)
+
+    def __repr__(self) -> str:
+        return "\n\n".join([self._heading(), self._play(), self._pay(), self._session()])
+
+    def _heading(self) -> str:
+        design, groups = self.design, self.budget.groups
+        lines = [
+            f"Simulated pilot of {design.name}, seed {self.seed}",
+            f"Sessions: {self.run.sessions:,}. Groups of {design.group_size:,}: {groups:,}. "
+            f"Decisions: {groups * design.decisions_per_group:,}.",
+            *(f"Agents: {spec}" for spec in self.run.agents),
+        ]
+        if groups < FEW_GROUPS:
+            lines.append("So few groups say little about the spread: try 200 sessions.")
+        return "\n".join(lines)
+
+    def _play(self) -> str:
+        paths, moments = self.paths, self.group_paths.moments
+        places = np.unique(np.linspace(0, len(moments) - 1, PRINTED_MOMENTS).round()).astype(int)
+        cells = [f"{r.mean:.2f} ({r.low:.2f} to {r.high:.2f})" for r in paths.itertuples()]
+        wide = paths.assign(cell=cells).pivot(
+            index=["game", "period"], columns="outcome", values="cell"
+        )
+        wide = wide.reindex([moments[place] for place in places], columns=paths["outcome"].unique())
+        if len({game for game, _ in moments}) == 1:
+            wide = wide.droplevel("game")
+        table = wide.rename_axis(columns=None).reset_index().to_string(index=False, na_rep="")
+        groups = self.group_paths.groups
+        among = f"the first {groups:,} groups" if groups < self.budget.groups else "groups"
+        return f"Play: the mean over {among} (5% to 95% of them)\n{table}"
+
+    def _pay(self) -> str:
+        table = self.earnings.to_string(
+            float_format="{:,.2f}".format, formatters={"loss": "{:.2%}".format}
+        )
+        return (
+            f"Pay in {self.design.currency}, with the show-up fee of "
+            f"{float(self.design.show_up_fee):,.2f}\n{table}\n"
+            "loss: the chance of ending with negative earnings, and so with the fee alone."
+        )
+
+    def _session(self) -> str:
+        design, budget, cost = self.design, self.budget, self.session_cost
+        hourly = cost["mean"] / (design.groups * design.group_size) / (self.minutes / 60)
+        pace = (
+            f"a decision takes {budget.think_seconds:.3g} s on average, and a group waits for its "
+            "slowest mover"
+            if design.end_early
+            else "every clock runs out"
+        )
+        assumptions = (
+            f"Assumed: people fill every seat, play as the agents did and miss no choice; {pace}; "
+            f"{OPENING_MINUTES} minutes go before play and {CLOSING_MINUTES} after it."
+        )
+        return (
+            f"Cost of a session: {cost['mean']:,.2f} {design.currency} "
+            f"({cost['5%']:,.2f} to {cost['95%']:,.2f} in 90% of sessions)\n"
+            f"Total cost: {self.total_cost:,.2f} {design.currency}\n"
+            f"Duration: about {self.minutes:,.0f} minutes ({budget.longest_minutes:,.0f} if every "
+            f"clock runs out), so {hourly:,.2f} {design.currency} an hour\n"
+            + fill(assumptions, WIDTH)
+        )
+
+
+def plan_run(
+    design: str | Path | Design,
+    agents: str | Sequence[str | Agent] = (),
+    sessions: int = 1,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+) -> Run:
+    """A pilot's inputs, checked and spelled out, with a fresh seed unless one is given."""
+    design = load_design(design, settings)
+    specs = complete_agents(design, [agents] if isinstance(agents, str) else agents)
+    seed = fresh_seed() if seed is None else seed
+    next(batches(design, sessions, seed))
+    return Run(design, seed, tuple(map(str, specs)), sessions=sessions, simulated=True)
+
+
+def pilot(
+    design: str | Path | Design,
+    out: str | Path | None = None,
+    *,
+    sessions: int = 1,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    agents: str | Sequence[str | Agent] = (),
+    think_seconds: float | None = None,
+) -> Pilot:
+    """Simulate sessions, and write them to the data folder `out` if there is one."""
+    run = plan_run(design, agents, sessions, seed, settings)
+    result, seats = Pilot(run, think_seconds), line_up(run.design, run.agents)
+    plays = (
+        play_out(run.design, seats, draws) for draws in batches(run.design, sessions, run.seed)
+    )
+    if out is None:
+        for play in plays:
+            result.add(play)
+    else:
+        write_folder(Path(out), [run], _tables(plays, seats, result))
+    return result
+
+
+def _tables(plays: Iterable[Play], seats: list[Agent], result: Pilot) -> Iterator[pd.DataFrame]:
+    names = [agent.model.name for agent in seats]
+    for play in plays:
+        result.add(play)
+        yield decision_table(play, names)

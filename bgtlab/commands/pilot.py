@@ -1,0 +1,57 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from bgtlab import options
+
+PLOT = "pilot.png"
+PLOTTED_GROUPS = 1000  # larger pilots are mostly run for their data
+
+
+def pilot(
+    design: options.Design,
+    out: Annotated[Path, Option(metavar="DIR", help="The data folder to write: a new one.")],
+    sessions: Annotated[int, Option(min=1, help="How many sessions to simulate.")] = 1,
+    seed: Annotated[
+        int | None,
+        Option(min=0, help="The same seed gives the same decisions.", show_default="a fresh one"),
+    ] = None,
+    settings: options.Settings = None,
+    agents: options.Agents = None,
+    through_server: Annotated[
+        bool, Option("--through-server", help="Play through a real oTree server, as a rehearsal.")
+    ] = False,
+    plot: Annotated[
+        bool | None,
+        Option(
+            "--plot/--no-plot",
+            help=f"Draw paths of play and pay in DIR/{PLOT}.",
+            show_default=f"for up to {PLOTTED_GROUPS:,} groups",
+        ),
+    ] = None,
+    think_seconds: Annotated[
+        float | None,
+        Option(help="A person's mean time to decide.", show_default="a sixth of the clock"),
+    ] = None,
+) -> None:
+    """Simulate sessions of agents: their data, paths of play, pay, cost and duration."""
+    from analysis import piloting
+    from games.catalog import parse_settings
+
+    options.load_own_models()
+    run = piloting.plan_run(design, agents or (), sessions, seed, parse_settings(settings or ()))
+    result = piloting.pilot(
+        run.design,
+        out,
+        sessions=sessions,
+        seed=run.seed,
+        agents=run.agents,
+        think_seconds=think_seconds,
+    )
+    print(f"{result}\n\nData: {out}")
+    if result.budget.groups <= PLOTTED_GROUPS if plot is None else plot:
+        result.plot(out / PLOT)
+        print(f"Plot: {out / PLOT}")
+    elif plot is None:
+        print("Plot: add --plot")
