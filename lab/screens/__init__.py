@@ -1,0 +1,1 @@
+"""What subjects read: the page, its instructions, the quiz and their translations."""

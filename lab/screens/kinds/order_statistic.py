@@ -1,0 +1,105 @@
+"""Instructions and quiz of minimum and median games."""
+
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+
+from games.design import Question
+from games.kinds.order_statistic import OrderStatisticDesign
+from games.order_statistic import OrderStatistic
+from lab.screens.briefing import (
+    Block,
+    Briefing,
+    ask_number,
+    example_size,
+    fixed_group,
+    payoff_table,
+    payoffs,
+)
+from lab.screens.texts import Texts
+
+
+def brief(design: OrderStatisticDesign, say: Texts) -> Briefing:
+    stage = replace(cast(OrderStatistic, design.stages[0]), group_size=example_size(design))
+    last = len(stage.labels) - 1
+    # Each example has its mirror image, so that none suggests choosing low or high.
+    low = np.rint(last * np.linspace(0.25, 0.95, stage.group_size) ** 2).astype(int)
+    examples = [low, last - low]
+    if design.statistic == "median":
+        meaning = say(
+            "Your points depend on your own choice and on the median of all choices in your group, "
+            "yours included. The median is the one in the middle when the choices are put in order."
+        )
+    else:
+        meaning = say(
+            "Your points depend on your own choice and on the lowest of all choices in your group, "
+            "yours included."
+        )
+    return Briefing(
+        group=fixed_group(design, say),
+        task=[
+            say(
+                "In each period, every member of your group chooses one row of the table. "
+                "All choose at the same time, and all have the same table."
+            ),
+            meaning,
+            payoff_table(""),
+            say(
+                "After each period you see the column that applied and your own points. "
+                "You do not see the others' individual choices."
+            ),
+        ],
+        example=[_example(stage, moves, say) for moves in examples],
+        questions=_questions(stage, say),
+        reference=[payoff_table("")],
+    )
+
+
+def _column(stage: OrderStatistic, moves: list[int]) -> int:
+    group = np.array([moves], dtype=float)
+    return int(stage.signals(group, np.full(group.shape, -1))[0, 0, 0])
+
+
+def _example(stage: OrderStatistic, choices: np.ndarray, say: Texts) -> Block:
+    moves = sorted(choices.tolist())
+    seat = len(moves) * 3 // 4 if choices[0] < choices[-1] else (len(moves) - 1) // 4
+    return say(
+        "Suppose the choices in a group of {size} are {choices}, and yours is {own}. "
+        "Then column {column} applies. Row {own} of that column gives you {points}.",
+        size=len(moves),
+        choices=", ".join(stage.labels[move] for move in moves),
+        own=stage.labels[moves[seat]],
+        column=stage.labels[_column(stage, moves)],
+        points=say.points(payoffs(stage, moves)[seat]),
+    )
+
+
+def _questions(stage: OrderStatistic, say: Texts) -> list[Question]:
+    labels, last = stage.labels, len(stage.labels) - 1
+    moves = [round(last * share) for share in (0.7, 0.15, 1, 0.4, 0.25)]
+    which = Question(
+        question=say(
+            "The choices in a group of {size} are {choices}. Which column applies?",
+            size=len(moves),
+            choices=", ".join(labels[move] for move in moves),
+        ),
+        options=tuple(labels[move] for move in sorted(set(moves))),
+        answer=labels[_column(replace(stage, group_size=len(moves)), moves)],
+    )
+    # A minimum cannot lie above one's own choice, so rows are never below their columns.
+    cells = dict.fromkeys((round(last * r), round(last * c)) for r, c in ((0.3, 0.1), (0.9, 0.7)))
+    table = stage.payoffs
+    return [which] + [
+        ask_number(
+            say,
+            say(
+                "You choose {own}, and column {column} applies. How many points do you earn?",
+                own=labels[row],
+                column=labels[column],
+            ),
+            table[row, column],
+            [table[column, row], table[row, row], table[column, column]],
+        )
+        for row, column in cells
+    ]

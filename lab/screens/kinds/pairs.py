@@ -1,0 +1,130 @@
+"""Instructions and quiz of two-player games that are played in pairs."""
+
+from typing import cast
+
+from games.kinds.matrix import PairDesign, TravellersDesign
+from games.matrix import Matrix
+from lab.screens.briefing import (
+    Block,
+    Briefing,
+    ask_number,
+    ask_yes_no,
+    example_stage,
+    payoff_table,
+)
+from lab.screens.texts import Texts
+
+
+def brief(design: PairDesign, say: Texts) -> Briefing:
+    stage = cast(Matrix, example_stage(design))
+    role, other = stage.roles[0], stage.roles[-1]
+    row, column = len(stage.actions(role)) * 2 // 3, len(stage.columns(role)) // 3
+    own, theirs = stage.table(role)[row, column], stage.table(other)[column, row]
+    choices = {"own": stage.actions(role)[row], "other": stage.columns(role)[column]}
+    return Briefing(
+        group=[_matching(design, say), *roles(design, say)],
+        task=[
+            say(
+                "In each period you choose a row of the table. At the same time the other "
+                "participant chooses a column. In the cell where they meet, the first, bold number "
+                "is your points and the second is the other participant's."
+            ),
+            *in_words(design, say),
+            say("After each period you see the other participant's choice and your own points."),
+            *calculator(design, say),
+        ],
+        example=[block for each in stage.roles for block in _example(stage, each, say)],
+        questions=[
+            ask_number(
+                say,
+                in_role(stage, role, say)
+                + say(
+                    "You choose {own} and the other participant chooses {other}. "
+                    "How many points do you earn?",
+                    **choices,
+                ),
+                own,
+                [theirs, *stage.table(role)[row]],
+            ),
+            ask_number(
+                say,
+                say("And how many points does the other participant earn?"),
+                theirs,
+                [own, *stage.table(other)[column]],
+            ),
+            ask_yes_no(
+                say,
+                say("Are you sure to meet the same participant in every period?"),
+                design.group_size == 2,
+            ),
+        ],
+        reference=[payoff_table(role)],
+    )
+
+
+def _matching(design: PairDesign, say: Texts) -> str:
+    if design.group_size == 2:
+        return say("You are paired with one other participant, the same one throughout.")
+    return say(
+        "You are in a group of {size}, you included. In each period the group is split at random "
+        "into new pairs, so you meet one other participant at a time.",
+        size=design.group_size,
+    )
+
+
+def roles(design: PairDesign, say: Texts) -> list[Block]:
+    text = say(
+        "There are two roles, 1 and 2, each with its own table. You learn your role at the start "
+        "and keep it. Your points depend only on your choice and on choices in the other role."
+    )
+    return [text] if len(design.roles) > 1 else []
+
+
+def in_role(stage: Matrix, role: str, say: Texts) -> str:
+    """The opening of an example, where roles differ."""
+    if len(stage.roles) == 1:
+        return ""
+    return say("Suppose you have role {number}.", number=stage.roles.index(role) + 1) + " "
+
+
+def in_words(design: PairDesign, say: Texts) -> list[Block]:
+    """The rule behind a table that is too large to read."""
+    if not isinstance(design, TravellersDesign):
+        return []
+    text = say(
+        "The choices are the whole numbers from {low} to {high}, and the table follows one rule: "
+        "both earn the lower of the two numbers. If the numbers differ, whoever chose the lower "
+        "one gets {reward} more, and whoever chose the higher one gets {reward} less.",
+        low=design.low,
+        high=design.high,
+        reward=say.points(design.reward),
+    )
+    return [text]
+
+
+def calculator(design: PairDesign, say: Texts) -> list[Block]:
+    blocks: list[Block] = []
+    if design.calculator:
+        blocks.append(
+            say(
+                "A calculator answers “what if” questions. Enter a guess: a percentage for each "
+                "column, adding up to 100. It shows what each row would then pay. A guess changes "
+                "nobody's choice and earns nothing, and you can try as many as you like."
+            )
+        )
+    if design.belief_prompt:
+        blocks.append(say("In each period you must calculate one guess before you can choose."))
+    return blocks
+
+
+def _example(stage: Matrix, role: str, say: Texts) -> list[Block]:
+    row, column = (len(stage.actions(role)) - 1) // 2, (len(stage.columns(role)) + 1) // 2
+    text = say(
+        "If you choose {own} and the other participant chooses {other}, you earn {points} and the "
+        "other participant earns {other_points}.",
+        own=stage.actions(role)[row],
+        other=stage.columns(role)[column],
+        points=say.points(stage.table(role)[row, column]),
+        other_points=say.points(stage.table(stage.other(role))[column, row]),
+    )
+    return [in_role(stage, role, say) + text, payoff_table(role, row, column)]

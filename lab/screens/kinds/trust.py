@@ -1,0 +1,85 @@
+"""Instructions and quiz of the borrower-lender game. Type X is normal, and type Y honest."""
+
+from games.kinds.trust import TrustDesign
+from games.trust import DEFAULT, REPAY
+from lab.screens.briefing import Briefing, ask_number, ask_yes_no, bullets, table
+from lab.screens.texts import Texts
+
+
+def brief(design: TrustDesign, say: Texts) -> Briefing:
+    lender, (type_x, type_y) = design.lender_payoffs, design.borrower_payoffs
+    outcomes = table(
+        [say("Outcome"), say("Lender"), say("Type X borrower"), say("Type Y borrower")],
+        [say("No loan"), *[say.number(design.no_loan)] * 3],
+        [say("Repaid"), *(say.number(each[REPAY]) for each in (lender, type_x, type_y))],
+        [say("Not repaid"), *(say.number(each[DEFAULT]) for each in (lender, type_x, type_y))],
+    )
+    chances = {"x": 100 * (1 - design.honest_share), "y": 100 * design.honest_share}
+    if design.redraw_type:
+        draw = say("The borrower's type is drawn anew in every period.")
+    else:
+        draw = say("The borrower's type is drawn anew for each sequence, and holds for all of it.")
+    slips = [type_x[DEFAULT], type_y[DEFAULT], lender[DEFAULT], lender[REPAY], type_x[REPAY]]
+    return Briefing(
+        group=[
+            say.plural(
+                "Your group has {count} lender and {borrowers} borrowers.",
+                "Your group has {count} lenders and {borrowers} borrowers.",
+                design.lenders,
+                borrowers=design.borrowers,
+            )
+            + " "
+            + say("You learn your role at the start and keep it."),
+            say(
+                "Each sequence has one borrower, who meets one lender in each period. The lenders "
+                "take turns, in a new random order in each sequence. The borrowers take turns too, "
+                "so nobody is the borrower in two sequences in a row."
+            ),
+        ],
+        task=[
+            bullets(
+                say("First the lender chooses whether to lend."),
+                say("If there is a loan, the borrower chooses whether to repay it."),
+                say("These two earn the points in the table. The others watch and earn nothing."),
+            ),
+            outcomes,
+            draw
+            + " "
+            + say(
+                "It is X with a chance of {x}% and Y with a chance of {y}%. "
+                "Only the borrower is told the type.",
+                **chances,
+            ),
+            say("Everyone sees the outcome of each period as soon as it ends."),
+        ],
+        example=[
+            say(
+                "The lender lends, and the borrower has type X. If the borrower repays, the lender "
+                "earns {lender_repaid} and the borrower {borrower_repaid}. If not, the lender "
+                "earns {lender_unpaid} and the borrower {borrower_unpaid}.",
+                lender_repaid=say.points(lender[REPAY]),
+                borrower_repaid=say.points(type_x[REPAY]),
+                lender_unpaid=say.points(lender[DEFAULT]),
+                borrower_unpaid=say.points(type_x[DEFAULT]),
+            )
+        ],
+        questions=[
+            ask_number(
+                say,
+                say("A loan is not repaid. How many points does the lender earn?"),
+                lender[DEFAULT],
+                slips,
+            ),
+            ask_number(
+                say,
+                say("A type Y borrower does not repay. How many points does the borrower earn?"),
+                type_y[DEFAULT],
+                slips,
+            ),
+            ask_yes_no(say, say("Are lenders told the borrower's type?"), False),
+            ask_yes_no(
+                say, say("Can the borrower's type change within a sequence?"), design.redraw_type
+            ),
+        ],
+        reference=[outcomes],
+    )

@@ -1,0 +1,10 @@
+"""The comprehension quiz."""
+
+from games.design import Design, Question
+from lab.screens.kinds import brief
+from lab.screens.texts import Texts
+
+
+def questions(design: Design, texts: Texts) -> list[Question]:
+    """Questions whose answers the rules compute, followed by the design's own."""
+    return [*brief(design, texts).questions, *design.quiz]

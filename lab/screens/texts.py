@@ -1,0 +1,150 @@
+"""Subjects' texts in one language, from gettext catalogues, with its numbers and money."""
+
+import gettext
+import io
+import re
+from collections.abc import Iterator
+from decimal import ROUND_HALF_UP, Decimal
+from difflib import get_close_matches
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+from babel import Locale, UnknownLocaleError
+from babel.messages import Catalog, Message
+from babel.messages.mofile import write_mo
+from babel.messages.pofile import PoFileError, read_po, write_po
+from babel.numbers import format_currency, format_decimal, get_currency_precision
+
+from games.errors import InputError
+from games.pay import money
+
+SHIPPED = Path(__file__).parents[1]
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+Number = float | Fraction
+
+
+class Texts:
+    """Call it with an English text and the values of its {placeholders}."""
+
+    def __init__(self, language: str, study: Path) -> None:
+        self.locale = _parse_locale(language)
+        names = dict.fromkeys([str(self.locale), self.locale.language])
+        paths = [catalogue_path(folder, name) for folder in (study, SHIPPED) for name in names]
+        found = [path for path in paths if path.is_file()]
+        if not found and self.locale.language != "en":
+            raise InputError(
+                f"There are no texts in the language '{language}'. English (en) and German (de) "
+                f"are built in; `bgtlab texts {self.locale}` starts a catalogue for this one."
+            )
+        self._translations = gettext.NullTranslations()
+        for path in found:
+            self._translations.add_fallback(_compile(path, self.locale))
+
+    def __call__(self, text: str, /, **values: str | Number) -> str:
+        return self._fill(self._translations.gettext(text), values)
+
+    def plural(self, one: str, many: str, count: Number, /, **values: str | Number) -> str:
+        form = abs(int(count)) if count == int(count) else 2
+        return self._fill(self._translations.ngettext(one, many, form), values | {"count": count})
+
+    def points(self, count: Number) -> str:
+        return self.plural("{count} point", "{count} points", count)
+
+    def number(self, value: Number) -> str:
+        """In full if six decimals hold it; else to two decimals, or four below 1."""
+        shown = Decimal(f"{float(value):.6f}")
+        if abs(float(shown) - value) > 1e-9:
+            shown = shown.quantize(Decimal("0.01" if abs(value) >= 1 else "0.0001"), ROUND_HALF_UP)
+        text = format_decimal(shown + 0, locale=self.locale, decimal_quantization=False)
+        return text.replace("-", "−")
+
+    def money(self, amount: Fraction, currency: str) -> str:
+        return format_currency(money(amount, currency), currency, locale=self.locale)
+
+    def rate(self, per_point: Fraction, currency: str) -> str:
+        """An exchange rate, for a number of points that is worth a whole number of cents."""
+        cents = per_point * 10 ** get_currency_precision(currency)
+        count = next((n for n in (100, 1000) if (n * cents).denominator == 1), cents.denominator)
+        return f"{self.points(count)} = {self.money(count * per_point, currency)}"
+
+    def for_browser(self) -> dict[str, str]:
+        """The translation of each text that has one. Scripts use no plural forms."""
+        english = (message.id for message in _all_texts() if isinstance(message.id, str))
+        pairs = ((text, self._translations.gettext(text)) for text in english if text)
+        return {text: translated for text, translated in pairs if translated != text}
+
+    def _fill(self, text: str, values: dict[str, str | Number]) -> str:
+        shown = {name: v if isinstance(v, str) else self.number(v) for name, v in values.items()}
+        return PLACEHOLDER.sub(lambda match: shown[match[1]], text)
+
+
+def catalogue_path(folder: Path, language: str) -> Path:
+    return folder / "locale" / language / "LC_MESSAGES" / "messages.po"
+
+
+def start_catalogue(language: str, study: Path) -> Path:
+    """Write a catalogue of every text, with no translation yet, into a study folder."""
+    locale = _parse_locale(language)
+    catalogue = Catalog(locale, header_comment="", project="bgtlab", fuzzy=False)
+    for message in _all_texts():
+        if message.id:
+            catalogue.add(message.id, locations=message.locations)
+    path = catalogue_path(study, str(locale))
+    if path.exists():
+        raise InputError(f"{path} exists already: edit it, or move it away first.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("xb") as file:
+        write_po(file, catalogue, width=100)
+    return path
+
+
+def _parse_locale(language: str) -> Locale:
+    try:
+        return Locale.parse(language.replace("-", "_"))
+    except (ValueError, UnknownLocaleError):
+        raise InputError(f"'{language}' is not a language code such as en, de or pt_BR.") from None
+
+
+@cache
+def _all_texts() -> Catalog:
+    """The German catalogue doubles as the list of texts; a test keeps it complete."""
+    with catalogue_path(SHIPPED, "de").open("rb") as file:
+        return read_po(file)
+
+
+def _compile(path: Path, locale: Locale) -> gettext.GNUTranslations:
+    compiled = io.BytesIO()
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            catalogue = read_po(file, locale, abort_invalid=True)
+        write_mo(compiled, catalogue)
+        translations = gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
+    except (PoFileError, ValueError, LookupError, OSError) as error:
+        raise InputError(f"{path} is not a gettext catalogue in UTF-8: {error}") from None
+    for message in catalogue:
+        for problem in _problems(message):
+            raise InputError(f"{path}, line {message.lineno}: {problem}")
+    return translations
+
+
+def _forms(text: object) -> list[str]:
+    return list(text) if isinstance(text, tuple | list) else [str(text or "")]
+
+
+def _problems(message: Message) -> Iterator[str]:
+    """A mistyped text would be ignored, and a lost placeholder would hide a setting."""
+    english, translated = _forms(message.id), list(filter(None, _forms(message.string)))
+    if not message.id or not translated:
+        return
+    known = _all_texts().get(english[0])
+    if known is None or _forms(known.id) != english:
+        nearest = get_close_matches(english[0], [_forms(each.id)[0] for each in _all_texts()], n=1)
+        yield f'no page has the text "{english[0]}".' + "".join(f' Nearest: "{n}"' for n in nearest)
+    needed = set(PLACEHOLDER.findall(english[-1]))
+    optional = {"count"} if message.pluralizable else set()
+    for form in translated:
+        if set(PLACEHOLDER.findall(form)) | optional != needed | optional:
+            names = ", ".join(f"{{{name}}}" for name in sorted(needed)) or "none"
+            yield f'"{form}" must have the placeholders of the English text: {names}.'
