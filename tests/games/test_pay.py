@@ -1,0 +1,71 @@
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from games.catalog import load_design, make_design
+from games.exact import exact, parse_exact, plain
+from games.pay import Ledger, money, pay
+from games.play import Source
+from tests.games.examples import one_session
+
+
+def always(points, periods, source=Source.HUMAN, **settings):
+    """The ledger of a pair who get the same points in every period."""
+    game = {"actions": ["A", "B"], "payoffs": [[points] * 2] * 2}
+    design = make_design({"kind": "matrix", "periods": periods, "games": [game]} | settings)
+    play = design.play(one_session())
+    ledger = Ledger(play)
+    while play.turn is not None:
+        play.close(np.zeros(play.shape), source)
+        ledger.points(0)  # as a live screen does, which must not book a period twice
+    return ledger
+
+
+def test_points_are_summed_exactly_and_converted_once():
+    assert always(47.5, 30).points(0) == 1425
+    assert always(47.5, 30).pay(0, False).total == Decimal("21.25")
+    assert always("1/3", 30).pay(1, False).earnings == Decimal("0.10")
+
+
+def test_losses_and_the_penalty_never_touch_the_show_up_fee():
+    assert always(-217, 15).pay(0, False).total == 7
+    assert always(10, 30, miss_penalty=5).pay(0, True).total == 7
+    assert always(20, 30, miss_penalty=5).pay(0, True).total == 8
+
+
+def test_an_agents_move_for_an_absent_person_pays_nothing():
+    assert always(50, 5, Source.TAKEOVER).pay(0, False).total == 7
+    assert always(100, 5, Source.TAKEOVER, payment="lottery").pay(0, False).total == 7
+
+
+@pytest.mark.parametrize(("points", "wins", "margin"), [(0, 0, 0), (100, 400, 0), (30, 120, 28)])
+def test_lottery_points_are_percent_chances(points, wins, margin):
+    paid = always(points, 400, payment="lottery", lottery_prize=0.5).pay(0, False)
+    assert abs(paid.lotteries_won - wins) <= margin
+    assert paid.earnings == Decimal(paid.lotteries_won) / 2
+
+
+def test_a_three_way_tie_pays_the_whole_prize():
+    play = load_design("beauty_contest", {"group_size": 3}).play(one_session())
+    play.close(np.full(play.shape, 20.0), Source.HUMAN)
+    assert [Ledger(play).points(seat) for seat in range(3)] == [Fraction(350, 3)] * 3
+
+
+def test_a_borrowers_point_is_worth_a_tenth_of_a_lenders():
+    design = load_design("trust_game")
+    earnings = [pay(design, role, Fraction(1000)).earnings for role in ("lender", "borrower")]
+    assert earnings == [10, 1]
+
+
+def test_money_is_rounded_half_up_to_the_currencys_unit():
+    assert money(Fraction(1005, 1000), "USD") == Decimal("1.01")
+    assert money(Fraction(5, 2), "JPY") == 3
+
+
+@given(st.fractions(-10_000, 10_000, max_denominator=10_000))
+def test_a_simple_fraction_survives_floats_and_design_files(number):
+    assert exact(float(number)) == number == parse_exact(plain(number))
