@@ -9,7 +9,7 @@ import typer
 from games.errors import InputError
 
 COMMANDS = {
-    "Run a session": ("serve", "export", "verify"),
+    "Run a session": ("serve", "texts", "payments", "export", "verify"),
     "Plan an experiment": ("designs", "predict", "pilot", "power"),
     "Analyse data": ("models", "fit", "test", "compare", "report"),
 }

@@ -54,6 +54,13 @@ Study = Annotated[
     Path | None,
     Option("--study", metavar="DIR", help="The study folder.", show_default="this one, or ./study"),
 ]
+Sessions = Annotated[
+    list[int] | None, Option("--session", metavar="N", help="Only this session, by its number.")
+]
+Backup = Annotated[
+    Path | None,
+    Option("--backup", metavar="FILE", help="Read a backup, not the study's database."),
+]
 
 
 def study_folder(given: Path | None = None) -> Path:

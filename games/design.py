@@ -172,6 +172,11 @@ class SimultaneousDesign(Design):
     def stages(self) -> tuple[Stage, ...]:
         return tuple(self.build_stages())
 
+    @property
+    def practice_stage(self) -> Stage:
+        """The game of the worked example and the practice."""
+        return self.stages[0]
+
     def check(self) -> None:
         if len(set(self.game_names)) < len(self.stages):
             raise ValueError("games: two games have the same name")

@@ -95,9 +95,8 @@ class MatrixDesign(PairDesign):
 
     @cached_property
     def practice_stage(self) -> Stage:
-        """The game of the worked example and the practice."""
         if self.practice is None:
-            return self.stages[0]
+            return super().practice_stage
         return self._build("practice", self.practice, "practice", [])
 
     def _build(self, key: str, game: MatrixGame, name: str, earlier: list[Matrix]) -> Matrix:

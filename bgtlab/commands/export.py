@@ -1,0 +1,28 @@
+"""bgtlab export"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from bgtlab import options
+
+
+def export(
+    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the data.")],
+    study: options.Study = None,
+    session: options.Sessions = None,
+    backup: options.Backup = None,
+) -> None:
+    """Write a study's research data, during or after play."""
+    from lab.export import study_sessions, write_export
+
+    stored = study_sessions(options.study_folder(study), backup, session or ())
+    write_export(stored, out)
+    for _, each, _ in stored:
+        rows = sum(record.seats.size for group in each.groups for record in group.play.records)
+        notes = ["a demo"] * each.plan.demo + ["not finished"] * (not each.is_over)
+        print(
+            ", ".join([f"Session {each.plan.number}: {each.design.name}", f"{rows:,} rows", *notes])
+        )
+    print(f"Wrote {out}")

@@ -1,0 +1,26 @@
+"""Limits on what one client may ask of the server."""
+
+import time
+
+BURST = 120
+PER_SECOND = 20
+
+
+class Allowance:
+    """A token bucket, generous for a person and small for a program gone wrong."""
+
+    def __init__(self) -> None:
+        self._tokens = float(BURST)
+        self._updated = time.monotonic()
+
+    def take(self) -> bool:
+        now = time.monotonic()
+        self._tokens = min(BURST, self._tokens + (now - self._updated) * PER_SECOND)
+        self._updated = now
+        if self._tokens < 1:
+            return False
+        self._tokens -= 1
+        return True
+
+    def refund(self) -> None:
+        self._tokens += 1

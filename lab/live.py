@@ -1,0 +1,141 @@
+"""A session on the running server: requests in, one commit, screens out.
+
+Requests are applied and committed with no `await` in between. So whenever anything else runs, the
+state in memory is the state on disk, and no screen can show what was not stored.
+"""
+
+import asyncio
+import logging
+import math
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from lab import schedule
+from lab.log import Log
+from lab.person import Person
+from lab.session import Session
+
+Request = Callable[[Session, float], Any]
+RETRY_SECONDS = 2.0
+logger = logging.getLogger("bgtlab")
+
+
+class Screen(Protocol):
+    def refresh(self, from_scratch: bool = False) -> None: ...
+
+
+class StorageError(Exception):
+    """Nothing of the request was kept."""
+
+
+class LiveSession:
+    def __init__(
+        self, code: str, log: Log, lock: asyncio.Lock, on_milestone: Callable[["LiveSession"], None]
+    ) -> None:
+        self.code, self.log, self.lock, self.on_milestone = code, log, lock, on_milestone
+        self.session = Session(log.read(code))
+        self.screens: defaultdict[int, list[Screen]] = defaultdict(list)  # by person
+        self.failure: str | None = None
+        self._stale = False  # memory holds events that the log refused
+        self._queue: list[tuple[Request, float, asyncio.Future[Any]]] = []
+        self._worker: asyncio.Task[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def is_readable(self) -> bool:
+        return not self._stale
+
+    def submit(self, request: Request) -> "asyncio.Future[Any]":
+        """Queue a request, stamped with its arrival. All that queue together share one commit."""
+        done = asyncio.get_running_loop().create_future()
+        self._queue.append((request, time.time(), done))
+        if len(self._queue) == 1:
+            self._worker = asyncio.create_task(self._work())
+        return done
+
+    async def _work(self) -> None:
+        async with self.lock:
+            queue, self._queue = self._queue, []
+            try:
+                results = self.run([(request, arrived) for request, arrived, _ in queue])
+            except StorageError:
+                results = [None] * len(queue)
+            self.watch_clock()
+        for (_, _, done), result in zip(queue, results, strict=True):
+            if not done.cancelled():
+                done.set_result(result)
+
+    def run(self, requests: list[tuple[Request, float]]) -> list[Any]:
+        """Apply requests and commit them, all or none. The caller holds the lock."""
+        try:
+            if self._stale:
+                self._reload()
+            session = self.session
+            before = session.is_over, session.is_settled
+            results = [request(session, arrived) for request, arrived in requests]
+            if session.unsaved:
+                self.log.append(self.code, session.unsaved)
+                session.unsaved = []
+                self._set_failure(None)
+        except Exception as error:
+            self._stop(error)
+            raise StorageError(self.failure) from error
+        for person in session.changed:
+            for screen in self.screens.get(person.number, ()):
+                screen.refresh()
+        session.changed.clear()
+        if before != (session.is_over, session.is_settled):
+            self.on_milestone(self)
+        return results
+
+    def _stop(self, error: Exception) -> None:
+        if self.failure is None:
+            logger.exception("Session %s has stopped; it goes on once this is mended.", self.code)
+        self._stale = True
+        try:
+            self._reload()
+        except Exception:
+            logger.error("Session %s cannot be read back either.", self.code)
+        self._set_failure(str(getattr(error, "orig", error)) or type(error).__name__)
+        self._refresh_all()
+
+    def _reload(self) -> None:
+        self.session, self._stale = Session(self.log.read(self.code)), False
+        self.session.changed.clear()
+
+    def _set_failure(self, failure: str | None) -> None:
+        if self.failure and not failure:
+            self._refresh_all()
+        self.failure = failure
+
+    def _refresh_all(self) -> None:
+        for number, screens in self.screens.items():
+            for screen in screens:
+                self.set_online(self.session.people[number], time.time())
+                screen.refresh(from_scratch=True)
+
+    def set_online(self, person: Person, now: float) -> None:
+        if not self.screens[person.number]:
+            person.online_since = None
+        elif person.online_since is None:
+            person.online_since = self.session.clock(now)
+
+    def watch_clock(self) -> None:
+        """Wake when the next thing is due, or soon to try again after a failure."""
+        if self._timer:
+            self._timer.cancel()
+        if self.failure:
+            request: Request = _try_again
+            delay = RETRY_SECONDS
+        else:
+            request, delay = schedule.advance, schedule.seconds_until_due(self.session, time.time())
+        if delay < math.inf:
+            self._timer = asyncio.get_running_loop().call_later(delay, self.submit, request)
+
+
+def _try_again(session: Session, now: float) -> None:
+    session.interrupted = True
+    session.recover(now)
+    schedule.advance(session, now)

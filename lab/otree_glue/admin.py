@@ -1,0 +1,231 @@
+"""The console, receipts and downloads as pages of oTree's admin, behind its login."""
+
+import json
+import secrets
+import shutil
+import time
+from collections.abc import Callable, Iterator
+from decimal import Decimal
+from html import escape
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+from typing import Any
+
+from otree import settings
+from otree.models import Session as OTreeSession
+from otree.views import admin as otree_admin
+from otree.views.cbv import AdminSessionPage, AdminView, enqueue_admin_message
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, RedirectResponse, Response, StreamingResponse
+from starlette.routing import Route, Router
+
+from games.errors import InputError
+from lab import chart, export, schedule
+from lab.console import console_view
+from lab.interventions import intervene
+from lab.live import LiveSession, StorageError
+from lab.otree_glue.sessions import LAB
+from lab.payments import in_money, payment_file, payments, receipt_words
+from lab.seat_socket import key_cookie
+from lab.session import Session
+
+MONTH = 30 * 24 * 3600
+
+
+def _live(code: str) -> LiveSession:
+    if (live := LAB.find(code)) is None:
+        raise HTTPException(404, "This is not a bgtlab session.")
+    return live
+
+
+def _act(live: LiveSession, request: Callable[[Session, float], None]) -> None:
+    """oTree holds its lock while a view runs, so a view may commit at once."""
+    try:
+        live.run([(request, time.time())])
+    finally:
+        live.watch_clock()
+
+
+def _later(make: Callable[[], bytes], media_type: str, download: str = "") -> Response:
+    """A response that is worked out in a thread, after oTree has released its lock."""
+
+    def body() -> Iterator[bytes]:
+        yield make()
+
+    headers = {"Content-Disposition": f'attachment; filename="{download}"'} if download else {}
+    return StreamingResponse(body(), media_type=media_type, headers=headers)
+
+
+class Console(AdminSessionPage):
+    def get_template_name(self) -> str:
+        return "lab/Console.html"
+
+    def intercept_dispatch(self, code: str) -> None:
+        _live(code)
+
+    def post(self, request: Request, code: str) -> Response:
+        live, order, refusals = _live(code), dict(self.get_post_data()), []
+
+        def carry_out(session: Session, now: float) -> None:
+            schedule.advance(session, now)
+            try:
+                intervene(session, now, order)
+            except InputError as error:
+                refusals.append(str(error))
+            schedule.advance(session, now)
+
+        try:
+            _act(live, carry_out)
+        except StorageError as error:
+            refusals.append(f"That could not be stored: {error}")
+        return JSONResponse({"error": refusals[0]}, 400) if refusals else JSONResponse({})
+
+
+class ConsoleState(AdminView):
+    def get(self, request: Request, code: str) -> Response:
+        return JSONResponse(console_view(_live(code)))
+
+
+class Forecast(AdminView):
+    def get(self, request: Request, code: str) -> Response:
+        session = _live(code).session
+        return _later(lambda: json.dumps(chart.forecast(session)).encode(), "application/json")
+
+
+class PaymentFile(AdminView):
+    def get(self, request: Request, code: str) -> Response:
+        session = _live(code).session
+        content = payment_file([session])
+        return _later(lambda: content, "text/csv", f"payments-{session.plan.number}.csv")
+
+
+class Receipts(AdminView):
+    def get_template_name(self) -> str:
+        return "lab/Receipts.html"
+
+    def vars_for_template(self) -> dict[str, Any]:
+        session = _live(self.request.path_params["code"]).session
+        words = receipt_words(LAB.texts(session.plan.language))
+        amounts = ("show_up_fee", "earnings", "total")
+        receipts = [
+            {name: in_money(getattr(payment, name), session) for name in amounts}
+            | {"participant": payment.participant, "label": escape(payment.label)}
+            for payment, person in zip(payments(session), session.people, strict=True)
+            if person.stage != "unopened"
+        ]
+        return {
+            "receipts": receipts,
+            "words": {name: escape(text) for name, text in words.items()},
+            "number": session.plan.number,
+            "date": time.strftime("%Y-%m-%d", time.localtime(session.created_at)),
+            "is_final": session.is_over,
+        }
+
+
+class DataFolder(AdminView):
+    """What `bgtlab export` writes, zipped: for one session, or for the study."""
+
+    def get(self, request: Request, code: str | None = None) -> Response:
+        codes = None if code is None else [_live(code).code]
+
+        def zipped() -> bytes:
+            with TemporaryDirectory() as temporary:
+                folder = Path(temporary, "data")
+                stored = export.choose_sessions(export.read_sessions(LAB.log, codes))
+                export.write_export(stored, folder)
+                return Path(shutil.make_archive(str(folder), "zip", folder)).read_bytes()
+
+        return _later(zipped, "application/zip", "data.zip")
+
+
+class Move(AdminView):
+    """Open to subjects: the code from the console brings a person's screen to this computer."""
+
+    def get_template_name(self) -> str:
+        return "lab/Move.html"
+
+    def vars_for_template(self) -> dict[str, Any]:
+        return {"failed": self.request.method == "POST"}
+
+    def post(self, request: Request) -> Response:
+        code = "".join(self.get_post_data().get("code", "").upper().split())
+        for live in LAB.loaded():
+            for person in live.session.people:
+                if person.move_code == code:
+                    return self._move(live, person.number)
+        return self.get(request)
+
+    def _move(self, live: LiveSession, number: int) -> Response:
+        link, key = live.session.plan.links[number], secrets.token_hex(16)
+        _act(live, lambda session, now: session.record(now, "moved", person=number, key=key))
+        response = RedirectResponse(f"/InitializeParticipant/{link}", 302)
+        response.set_cookie(key_cookie(link), key, max_age=MONTH, httponly=True)
+        return response
+
+
+def _show_true_payments() -> None:
+    """oTree would owe the fee to a link that nobody opened, and print labels as HTML."""
+    original = otree_admin.SessionPayments.vars_for_template
+
+    def vars_for_template(view: Any) -> dict[str, Any]:
+        if (live := LAB.find(view.session.code)) is None:
+            return dict(original(view))
+        session = live.session
+        owed = list(payments(session))
+        rows = [
+            SimpleNamespace(
+                code=payment.code,
+                label=escape(payment.label),
+                status=payment.status,
+                current_page_=str,
+                payoff_in_real_world_currency=in_money(payment.earnings, session).__str__,
+                payoff_plus_participation_fee=in_money(payment.total, session).__str__,
+            )
+            for payment in owed
+        ]
+        total = sum((payment.total for payment in owed), Decimal(0))
+        came = sum(person.stage != "unopened" for person in session.people)
+        return {
+            "participants": rows,
+            "total_payments": in_money(total, session),
+            "mean_payment": in_money(total / max(came, 1), session),
+            "participation_fee": in_money(max(payment.show_up_fee for payment in owed), session),
+        }
+
+    otree_admin.SessionPayments.vars_for_template = vars_for_template
+
+
+def _freeze_the_fee() -> None:
+    """Subjects were told the fee, so oTree's Edit tab may change only the label and comment."""
+    original = otree_admin.SessionEditProperties.form_valid
+
+    def form_valid(view: Any, form: Any) -> Response:
+        session: OTreeSession = view.session
+        money = ("participation_fee", "real_world_currency_per_point")
+        if LAB.find(session.code) and any(form[key].data != session.config[key] for key in money):
+            enqueue_admin_message("danger", "Pay is fixed once a session exists. Nothing changed.")
+            return view.redirect("SessionEditProperties", code=session.code)
+        return original(view, form)
+
+    otree_admin.SessionEditProperties.form_valid = form_valid
+
+
+def install(router: Router) -> None:
+    views: dict[str, Any] = {
+        "/console/{code}": Console,
+        "/console/{code}/state": ConsoleState,
+        "/console/{code}/forecast": Forecast,
+        "/console/{code}/payments.csv": PaymentFile,
+        "/console/{code}/receipts": Receipts,
+        "/console/{code}/data.zip": DataFolder,
+        "/data.zip": DataFolder,
+        "/move": Move,
+    }
+    for path, view in views.items():
+        view._requires_login = bool(settings.AUTH_LEVEL) and view is not Move
+        router.routes.append(Route(path, view))
+    otree_admin.get_json_from_pypi = lambda: {"releases": []}  # labs are often offline
+    _show_true_payments()
+    _freeze_the_fee()

@@ -1,0 +1,133 @@
+"""Closes the traps in oTree 6.0.15 that lose data, hang a lab or leak."""
+
+import os
+import random
+import sys
+from pathlib import Path
+from typing import Any
+
+import otree.cli.prodserver1of2 as prodserver
+import otree.common
+import otree.database
+import otree.export
+import otree.middleware
+import otree.session
+from otree import settings
+from otree.templating import ibis_loader
+from otree.templating.template import Template
+from uvicorn.protocols.websockets.websockets_impl import WebSocketProtocol
+
+from games.data_folder import spreadsheet_safe
+from games.errors import InputError
+from lab.gateway import MAX_BODY_BYTES, Gateway
+from lab.otree_glue.sessions import LAB, create_session, plan_for
+from lab.settings import claim
+
+CONSOLE_TAB = """<li class="nav-item">
+<a class="nav-link Console" href="/console/{{ session.code }}">🎛️ Console</a></li>"""
+
+
+def apply() -> None:
+    otree.middleware.PATHS_WITHOUT_LOCK = set()  # the Data tab and exports share one connection
+    otree.common.rng = random.SystemRandom()  # participants' codes are their passwords
+    otree.session.create_session = create_session
+    _protect_database_file()
+    _tame_prodserver()
+    _keep_labels_as_text()
+    _limit_sockets()
+    _extend_templates()
+    _install_gateway()
+
+
+def _protect_database_file() -> None:
+    """A trial neither reads nor overwrites db.sqlite3, and `otree resetdb` never drops a study."""
+    otree.database.load_in_memory_db = lambda: None
+    otree.database._dumped = True
+    if "resetdb" in sys.argv and LAB.log.sessions():
+        sys.exit("Error: this database holds sessions, and bgtlab never deletes one. Move it away.")
+
+
+def _tame_prodserver() -> None:
+    """Loopback unless an address is given, one server a study, and no timeout worker."""
+
+    def handle(self: Any, *_: Any, addrport: str | None = None, **__: Any) -> None:
+        try:
+            claim(LAB.study.folder)
+        except InputError as error:
+            sys.exit(f"Error: {error}")
+        host, port = prodserver.get_addr_port(addrport, is_devserver=True)
+        print(f"Log in at http://{host}:{port} as admin, password {settings.ADMIN_PASSWORD}")
+        prodserver.run_asgi_server(host, port)
+
+    prodserver.Command.handle = handle
+    otree.common.USE_TIMEOUT_WORKER = False
+    os.environ.pop("OTREE_SKIP_CSRF", None)
+
+
+def _keep_labels_as_text() -> None:
+    sanitize = otree.export.sanitize_for_csv
+
+    def for_csv(value: Any) -> Any:
+        return spreadsheet_safe(sanitize(value)) if isinstance(value, str) else sanitize(value)
+
+    otree.export.sanitize_for_csv = for_csv
+
+
+def _limit_sockets() -> None:
+    """Refuse a huge frame unread, and skip compression, which costs more than our frames do."""
+    initialise = WebSocketProtocol.__init__
+
+    def __init__(self: Any, *arguments: Any, **options: Any) -> None:
+        initialise(self, *arguments, **options)
+        self.max_size, self.available_extensions = MAX_BODY_BYTES, None
+
+    WebSocketProtocol.__init__ = __init__
+
+
+def _extend_templates() -> None:
+    ibis_loader.dirs = (*ibis_loader.dirs, Path(__file__).parent.parent / "templates")
+    load = ibis_loader.load_from_disk
+
+    def load_from_disk(name: str, template_type: str | None) -> tuple[Any, Path]:
+        template, path = load(name, template_type=template_type)
+        if name == "otree/Session.html":
+            tabs = '<ul class="nav nav-tabs">'
+            template = Template(path.read_text("utf-8").replace(tabs, tabs + CONSOLE_TAB), name)
+        return template, path
+
+    ibis_loader.load_from_disk = load_from_disk
+
+
+def _install_gateway() -> None:
+    """oTree builds its outermost middleware last, when its views can safely be imported."""
+    transactions = otree.middleware.CommitTransactionMiddleware
+
+    def outermost(app: Any) -> Gateway:
+        from lab.otree_glue import admin
+
+        router = app
+        while not hasattr(router, "routes"):
+            router = router.app
+        admin.install(router)
+        _guard_session_form()
+        return Gateway(transactions(app), LAB)
+
+    otree.middleware.CommitTransactionMiddleware = outermost
+
+
+def _guard_session_form() -> None:
+    """Creation takes the lock like any other write, and a refusal comes without a traceback."""
+    from otree.channels.consumers import BaseCreateSession
+
+    create = BaseCreateSession.create_session_then_send_start_link
+
+    async def checked(self: Any, **request: Any) -> None:
+        try:
+            plan_for(**request)
+        except InputError as error:
+            await self.send_json({"error": str(error), "traceback": " "})
+        else:
+            await create(self, **request)
+
+    BaseCreateSession.lock = otree.middleware.lock2
+    BaseCreateSession.create_session_then_send_start_link = checked

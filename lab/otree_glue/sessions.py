@@ -1,0 +1,116 @@
+"""Ties oTree's sessions and participants to the log."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import otree.session
+from otree import settings
+from otree.api import Page
+from otree.currency import RealWorldCurrency
+from otree.database import DBSession
+from otree.middleware import lock2
+from otree.models import Participant
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from games.errors import InputError
+from lab.configs import APPS, make_plan
+from lab.plan import MAX_LIVE_SEATS, Plan
+from lab.server_state import Lab
+from lab.session import Session
+from lab.settings import is_trial
+
+PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; "
+    "img-src 'self' data:; connect-src 'self' ws: wss:",
+    "Referrer-Policy": "no-referrer",  # the address holds the participant's code
+    "Cache-Control": "no-store",
+}
+
+
+@contextmanager
+def _database() -> Iterator[Any]:
+    database = DBSession()
+    try:
+        yield database
+        database.commit()
+    finally:
+        database.close()
+
+
+def _label_of(link: str) -> str:
+    with _database() as database:
+        return database.query(Participant.label).filter_by(code=link).scalar() or ""
+
+
+def _store_pay(session: Session) -> None:
+    """Give oTree each person's pay beyond the show-up fee, for its exports and REST API."""
+    people = dict(zip(session.plan.links, session.people, strict=True))
+    with _database() as database:
+        for participant in database.query(Participant).filter(Participant.code.in_(people)):
+            person = people[participant.code]
+            pay = person.pay(session.design)
+            participant.payoff = pay.total - pay.show_up_fee if pay else 0
+            participant.status = "finished" if person.group else person.stage
+
+
+LAB = Lab(settings.STUDY, is_trial(), lock2, _label_of, _store_pay)
+_create_otree_session = otree.session.create_session
+
+
+def plan_for(
+    session_config_name: str,
+    num_participants: int | None,
+    modified_session_config_fields: dict[str, Any] | None = None,
+    is_demo: bool = False,
+    **_: Any,
+) -> Plan | None:
+    """Check a request for a session before oTree stores any of it. None if it is not ours."""
+    config = otree.session.SESSION_CONFIGS_DICT.get(session_config_name, {})
+    if "entry" not in config or not set(config["app_sequence"]) & set(APPS):
+        return None
+    if not isinstance(num_participants, int) or not 1 <= num_participants <= MAX_LIVE_SEATS:
+        raise InputError(f"The number of participants must be from 1 to {MAX_LIVE_SEATS:,}.")
+    changes, links = modified_session_config_fields or {}, [""] * num_participants
+    plan = make_plan(LAB.study, config, changes, LAB.next_number, links, is_demo)
+    LAB.check_screens(plan)
+    return plan
+
+
+def create_session(session_config_name: str, **request: Any) -> Any:
+    try:
+        plan = plan_for(session_config_name, **request)
+    except InputError as error:
+        raise otree.session.CreateSessionInvalidArgs(str(error)) from None
+    if plan is None:
+        return _create_otree_session(session_config_name, **request)
+    fee = {"participation_fee": RealWorldCurrency(float(plan.design.show_up_fee))}
+    changes = (request.pop("modified_session_config_fields", None) or {}) | fee
+    session = _create_otree_session(
+        session_config_name, modified_session_config_fields=changes, **request
+    )
+    links = tuple(participant.code for participant in session.get_participants())
+    LAB.create(session.code, plan.model_copy(update={"links": links}))
+    return session
+
+
+class SessionPage(Page):
+    """The one page on which a subject spends the whole session."""
+
+    def get(self) -> Response:
+        participant = self.participant
+        live = LAB.find(participant._session_code)
+        if live is None:
+            return Response("This session was not fully created. Please create another.", 404)
+        self._update_monitor_table()
+        html = LAB.page(live.session.plan, f"/seat/{live.code}/{participant.code}")
+        return HTMLResponse(html, headers=PAGE_HEADERS)
+
+    def post(self) -> Response:
+        """Nobody leaves before their pay, not even by the admin's "advance" button."""
+        participant = self.participant
+        live = LAB.find(participant._session_code)
+        is_paid = live and live.session.people[participant.id_in_session - 1].stage == "pay"
+        if live and is_paid and (live.session.plan.next_app or participant._is_bot):
+            return super().post()
+        return RedirectResponse(participant._url_i_should_be_on(), status_code=302)

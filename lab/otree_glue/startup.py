@@ -1,0 +1,38 @@
+"""Starting oTree in this process, without its timeout worker."""
+
+import logging
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+
+def load_otree(project: Path, study: Path) -> str:
+    """Set oTree up in `project`, with its database in `study`. Returns the admin password."""
+    sys.path.insert(0, str(project))
+    os.chdir(project)
+    from otree import settings
+
+    os.chdir(study)  # oTree opens ./db.sqlite3 when this module is imported
+    import otree.database
+
+    os.chdir(project)
+    import otree.main
+
+    otree.main.setup()
+    return str(settings.ADMIN_PASSWORD)
+
+
+def run_server(host: str, port: int, when_ready: Callable[[], None]) -> None:
+    import uvicorn
+    from otree.asgi import app
+
+    class Server(uvicorn.Server):
+        async def startup(self, sockets: None = None) -> None:
+            await super().startup(sockets)
+            when_ready()
+
+    logging.getLogger("uvicorn.error").setLevel(logging.WARNING)
+    # No access log: the addresses in it would hold participants' codes and labels.
+    config = uvicorn.Config(app, host, port, ws="websockets", log_config=None, access_log=False)
+    Server(config).run()

@@ -1,0 +1,77 @@
+"""oTree's settings for a study, safe however the server is started."""
+
+import os
+import secrets
+import sys
+from pathlib import Path
+from typing import Any
+
+from babel.numbers import get_currency_precision
+from filelock import FileLock, Timeout
+
+from bots.registry import load_own_models
+from games.errors import InputError
+from lab.configs import session_configs
+from lab.screens.texts import Texts
+from lab.study import Study
+
+_locks: list[FileLock] = []  # held until the process ends
+
+
+def claim(folder: Path) -> None:
+    """Be the only server on a study. The system frees the lock even if the process is killed."""
+    lock = FileLock(folder / "server.lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"Another server is already running on the study {folder}.") from None
+    _locks.append(lock)
+
+
+def is_trial() -> bool:
+    """Whether oTree keeps its database in memory, as `otree devserver` and `otree test` do."""
+    return bool(os.environ.get("OTREE_IN_MEMORY")) or "devserver" in sys.argv
+
+
+def otree_settings(folder: Path) -> dict[str, Any]:
+    study = Study.read(folder)
+    load_own_models(study.folder)
+    Texts(study.language, study.folder)
+    study.consent_text()
+    if is_trial():
+        keys = {"secret_key": secrets.token_hex(16), "admin_password": ""}
+    else:
+        keys = study.secrets()
+        os.environ["OTREE_REST_KEY"] = keys["rest_key"]
+    currency = study.currency or "USD"
+    return {
+        "STUDY": study,
+        "SESSION_CONFIGS": session_configs(study),
+        "SESSION_CONFIG_DEFAULTS": {"real_world_currency_per_point": 1, "participation_fee": 0},
+        "ROOMS": [
+            {"name": room.name, "display_name": room.title or room.name}
+            | (
+                {
+                    "participant_label_file": study.file(room.labels),
+                    "use_secure_urls": room.secure_links,
+                }
+                if room.labels
+                else {}
+            )
+            for room in study.rooms
+        ],
+        "LANGUAGE_CODE": study.language,
+        "REAL_WORLD_CURRENCY_CODE": currency,
+        "REAL_WORLD_CURRENCY_DECIMAL_PLACES": get_currency_precision(currency),
+        "USE_POINTS": False,  # oTree rounds points at every step; it is given money only
+        "DEBUG": False,
+        "AUTH_LEVEL": None if is_trial() else "STUDY",
+        "SECRET_KEY": keys["secret_key"],
+        "ADMIN_USERNAME": "admin",
+        "ADMIN_PASSWORD": keys["admin_password"],
+        "DEMO_PAGE_TITLE": "bgtlab",
+        "DEMO_PAGE_INTRO_HTML": (
+            "<p>In a demo you play alone, and computers take the other seats. "
+            "For a real session, go to Sessions or Rooms.</p>"
+        ),
+    }

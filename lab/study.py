@@ -1,0 +1,100 @@
+"""A study folder: the lab's own settings, designs and texts, its secrets and its database."""
+
+import json
+import os
+import secrets
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, ValidationError
+
+from games.catalog import BUILT_IN, first_problem, load_design
+from games.design import Amount, Design, Settings
+from games.errors import InputError
+
+SETTINGS_FILE = "study.toml"
+SECRETS_FILE = "secrets.json"
+IDENTIFIER = r"^[A-Za-z0-9_]+$"
+
+
+class SessionConfig(Settings):
+    """An entry in oTree's list of sessions to create."""
+
+    name: str = Field(pattern=IDENTIFIER)
+    design: str
+    title: str | None = None
+    settings: dict[str, Any] = Field(default_factory=dict)
+    agents: tuple[str, ...] = ()
+    agent_seats: int = Field(0, ge=0)
+    lobby_seconds: float = Field(0, ge=0)
+    language: str | None = None
+    completion_url: str | None = Field(None, pattern=r"^https?://")
+
+
+class Room(Settings):
+    name: str = Field(pattern=IDENTIFIER)
+    title: str | None = None
+    labels: str | None = None  # a file with one participant label on each line
+    secure_links: bool = False
+
+
+class Study(Settings):
+    folder: Path
+    language: str = "en"
+    currency: str | None = Field(None, pattern="^[A-Z]{3}$")
+    show_up_fee: Amount | None = None
+    point_value: Amount | None = None
+    consent: str | None = None  # a text file
+    completion_url: str | None = Field(None, pattern=r"^https?://")
+    sessions: tuple[SessionConfig, ...] = ()
+    rooms: tuple[Room, ...] = (Room(name="lab", title="Lab"),)
+
+    @classmethod
+    def read(cls, folder: Path) -> "Study":
+        path = folder / SETTINGS_FILE
+        try:
+            written = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
+            return cls.model_validate(written | {"folder": folder.resolve()})
+        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+            raise InputError(f"{path} is not a TOML file in UTF-8: {error}") from None
+        except ValidationError as error:
+            raise InputError(f"{path}: {first_problem(error)}") from None
+
+    def file(self, name: str) -> Path:
+        if not (path := self.folder / name).is_file():
+            raise InputError(f"{self.folder / SETTINGS_FILE} names {name}, which is not there.")
+        return path
+
+    def consent_text(self) -> str | None:
+        try:
+            return self.file(self.consent).read_text(encoding="utf-8-sig") if self.consent else None
+        except UnicodeDecodeError:
+            raise InputError(f"{self.consent} must be saved as UTF-8 text.") from None
+
+    def design(self, name: str, settings: dict[str, Any]) -> Design:
+        """A built-in design or a file in the study, in the study's money."""
+        money = self.model_dump(
+            include={"currency", "show_up_fee", "point_value"}, exclude_none=True
+        )
+        return load_design(name if name in BUILT_IN else self.folder / name, money | settings)
+
+    def secrets(self) -> dict[str, str]:
+        """The secret key, admin password and REST key: made once, for the owner's eyes only."""
+        path = self.folder / SECRETS_FILE
+        if not path.exists():
+            made = {name: secrets.token_hex(16) for name in ("secret_key", "rest_key")}
+            made["admin_password"] = secrets.token_hex(8)
+            partial = path.with_suffix(".partial")
+            partial.touch(mode=0o600)
+            partial.write_text(json.dumps(made, indent=2), encoding="utf-8")
+            partial.replace(path)
+        try:
+            stored = json.loads(path.read_text(encoding="utf-8-sig"))
+            kept = {name: stored[name] for name in ("secret_key", "rest_key", "admin_password")}
+        except (ValueError, KeyError, TypeError):
+            kept = {}
+        if not kept or not all(isinstance(value, str) and value for value in kept.values()):
+            raise InputError(f"{path} needs a secret_key, a rest_key and an admin_password.")
+        given = {"admin_password": "OTREE_ADMIN_PASSWORD", "rest_key": "OTREE_REST_KEY"}
+        return kept | {name: os.environ[key] for name, key in given.items() if os.environ.get(key)}

@@ -1,0 +1,54 @@
+"""A real server for tests, with the admin's side of it."""
+
+import re
+from functools import cached_property
+
+import requests
+
+from lab.client import Client
+from lab.process import ServerProcess
+from lab.study import Study
+
+
+class Server(ServerProcess):
+    """`with Server(folder) as server: code, links = server.create_session("cdg", 2, periods=3)`"""
+
+    @property
+    def password(self):
+        return Study(folder=self.folder).secrets()["admin_password"]
+
+    def start_url(self, link, label=None):
+        query = f"?participant_label={requests.utils.quote(label, safe='')}" if label else ""
+        return f"{self.url}/InitializeParticipant/{link}{query}"
+
+    def clients(self, code, links):
+        return [Client(self.address, code, link) for link in links]
+
+    @cached_property
+    def admin(self):
+        """A logged-in HTTP session."""
+        http = requests.Session()
+        http.trust_env = False
+        http.headers["Connection"] = "close"  # the server may be restarted
+        self.token = csrf_token(http.get(f"{self.url}/login").text)
+        form = {"username": "admin", "password": self.password, "csrftoken": self.token}
+        assert "/login" not in http.post(f"{self.url}/login", form).url
+        return http
+
+    def get(self, path):
+        response = self.admin.get(self.url + path)
+        response.raise_for_status()
+        return response
+
+    def console(self, code):
+        return self.get(f"/console/{code}/state").json()
+
+    def order(self, code, action, **fields):
+        """Press a button on the console. Returns the reason if it was refused."""
+        admin = self.admin
+        form = {"action": action, "csrftoken": self.token, **fields}
+        return admin.post(f"{self.url}/console/{code}", form).json().get("error")
+
+
+def csrf_token(page):
+    return re.search(r'name="csrftoken" value="(\d+)"', page)[1]
