@@ -147,16 +147,13 @@ def _check_history(decisions: pd.DataFrame, rows: Ints, moves: Floats) -> None:
     unknown = ~answered & ((rows[0] < 0) | (moves[0] == LOAN))
     after_gap = np.cumsum(unknown, axis=1) > unknown
     typed = decisions["type"].isin(TYPES).to_numpy()[rows[1]]
+    unasked = answered & (rows[0] >= 0) & (moves[0] != LOAN)
     for problem, faulty in {
-        "an earlier period of the sequence has no outcome": rows[
-            :, after_gap & (offered | answered)
-        ],
-        "the borrower answers, but got no loan": rows[
-            1:, answered & (rows[0] >= 0) & (moves[0] != LOAN)
-        ],
-        f"the borrower's type must be {' or '.join(TYPES)}": rows[1:, answered & ~typed],
+        "an earlier period of the sequence has no outcome": after_gap & (offered | answered),
+        "the borrower answers, but got no loan": unasked,
+        f"the borrower's type must be {' or '.join(TYPES)}": answered & ~typed,
     }.items():
-        if faulty.size:
-            row = decisions.iloc[faulty[:, 0].max()]
+        if faulty.any():
+            row = decisions.iloc[rows[:, faulty][:, 0].max()]
             place = ", ".join(f"{key} {row[key]}" for key in ("session", "group", "game", "period"))
             raise InputError(f"In {place}: {problem}.")

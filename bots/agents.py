@@ -11,6 +11,7 @@ from bots.track import Track
 from bots.trust.memory import Memory
 from bots.trust.model import TrustModel, of_seats
 from games.arrays import Floats, Ints
+from games.errors import InputError
 from games.play import Play
 from games.simultaneous import SimultaneousPlay
 from games.trust import HONEST, REFUSED, TrustPlay, outcomes_of
@@ -98,6 +99,8 @@ class TrustTeam:
             log_odds = self.model.log_choice(play.design, values, self.role, view)[:, :, 0]
             types = np.minimum(self.types[None, None, movers], log_odds.shape[1] - 1)
             odds[:, movers] = np.exp(np.take_along_axis(log_odds, types, axis=1)[:, 0])
+        if np.isnan(odds).any():
+            raise InputError(f"{self.model.name} has no solution at some agents' values.")
         return odds
 
     def _catch_up(self) -> None:

@@ -26,7 +26,7 @@ class View(NamedTuple):
         return len(self.honest)
 
     def of(self, seats: Ints | slice) -> "View":
-        return View(*(known[..., seats] for known in self))
+        return View._make(known[..., seats] for known in self)
 
 
 def join(views: Sequence[View]) -> View:

@@ -27,7 +27,10 @@ class TrustModel(Model):
         return isinstance(design, TrustDesign)
 
     def prepare(self, design: TrustDesign, values: Values) -> Values:
-        """The values, with whatever follows from them alone, such as an equilibrium."""
+        """What `log_offer` and `log_answer` get as values: these, or what follows from them alone.
+
+        Its arrays must be shaped like parameters. Anything else is passed on whole.
+        """
         for name, value in values.items():
             if np.isinf(value).any():
                 raise InputError(f"{self.name}: {name} must be finite.")
@@ -50,9 +53,18 @@ def sensitivity_of(design: Design, who: str, default: float) -> Parameter:
     return Parameter(f"lambda_{who}", f"response sensitivity: {who}", default, unit="per point")
 
 
+def homemade_prior(free: bool) -> Parameter:
+    return Parameter("theta", "share of normal types thought honest", 0.0, upper=1, free=free)
+
+
+def prior_of(design: TrustDesign, theta: Any) -> Any:
+    """h + (1 - h) theta: the first lender's belief that the borrower is honest."""
+    return (1 - theta) * float(design.honest_share) + theta
+
+
 def of_seats(value: Any, seats: Ints | slice) -> Any:
     """A parameter's value for some of the seats."""
-    return value[:, seats] if np.shape(value)[1:] > (1,) else value
+    return value[:, seats] if isinstance(value, np.ndarray) and value.shape[1] > 1 else value
 
 
 def log_binary(lead: Floats) -> Floats:

@@ -1,0 +1,110 @@
+"""Agent quantal response equilibrium of the trust game."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from bots.model import Parameter, Values
+from bots.registry import register
+from bots.trust.branch import solve
+from bots.trust.memory import View
+from bots.trust.model import TrustModel, homemade_prior, log_binary, prior_of, sensitivity_of
+from bots.trust.tree import Tree, histories_before, history_index
+from games.arrays import Floats, Ints
+from games.design import Design
+from games.errors import InputError
+from games.kinds import TrustDesign
+
+NAMES = ("lambda_lender", "lambda_normal", "lambda_honest", "theta")
+NEAR = 1e-3  # vectors this close, as those of a derivative are, start from one solution
+MAX_HISTORIES = 40_000_000  # of all the equilibria that are held at once
+
+
+class Equilibria(NamedTuple):
+    """Log odds, for each distinct parameter vector. NaN where no equilibrium was found."""
+
+    lending: Floats  # [vector, history]
+    repaying: Floats  # [vector, type, history]
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentQRE(TrustModel):
+    """Logit choice at every node, on payoffs now and later under everyone's own probabilities:
+
+    ln P(loan) / P(no loan) = lambda_lender [q pi(repaid) + (1 - q) pi(default) - pi(no loan)]
+    ln P(repay) / P(default) = lambda_type [u(repay) + V(repay) - u(default) - V(default)]
+
+    q is the chance of repayment under the lender's belief, which starts at h + (1 - h) theta and
+    follows Bayes' rule. V is the type's expected payoff over the rest of the sequence.
+    """
+
+    source = "McKelvey and Palfrey (1998); Camerer, Ho and Chong (2004), Table 8.8"
+
+    def declare(self, design: Design) -> list[Parameter]:
+        sensitivities = (
+            sensitivity_of(design, who, 0.05) for who in ("lender", "normal", "honest")
+        )
+        return [*sensitivities, homemade_prior(free=True)]
+
+    def prepare(self, design: TrustDesign, values: Values) -> Values:
+        """Solve each distinct vector once. A seat with values of its own plays its own solution."""
+        values = super().prepare(design, values)
+        table = np.stack(np.broadcast_arrays(*(np.atleast_2d(values[name]) for name in NAMES)), -1)
+        vectors, places = np.unique(table.reshape(-1, len(NAMES)), return_inverse=True, axis=0)
+        equilibria = _solve_each(design, vectors)
+        # A search must be able to pass over a point with no solution; other callers are told.
+        if not any(np.ndim(values[name]) for name in NAMES) and np.isnan(equilibria.lending).any():
+            raise InputError("aqre: found no equilibrium at these values. Try smaller lambdas.")
+        return {"equilibria": equilibria, "place": places.reshape(table.shape[:2])}
+
+    def log_offer(self, design: TrustDesign, values: Values, view: View) -> Floats:
+        return log_binary(
+            values["equilibria"].lending[values["place"], _history(design, view)][None]
+        )
+
+    def log_answer(self, design: TrustDesign, values: Values, view: View) -> Floats:
+        repaying = values["equilibria"].repaying
+        history = np.minimum(_history(design, view), repaying.shape[-1] - 1)
+        return log_binary(repaying[values["place"], view.honest.astype(int), history][None])
+
+
+def _history(design: TrustDesign, view: View) -> Ints:
+    return history_index(view.outcomes[:0] if design.redraw_type else view.outcomes)
+
+
+def tree_of(design: TrustDesign, vector: Floats) -> Tree:
+    """With a fresh type in each period no reputation forms, so each period is a game alone."""
+    no_loan = float(design.no_loan)
+    return Tree(
+        periods=1 if design.redraw_type else design.periods,
+        prior=logit(prior_of(design, vector[3])),
+        loan_gains=design.lender_payoffs - no_loan,
+        payoffs=np.column_stack([design.borrower_payoffs, [no_loan, no_loan]]),
+        lambda_lender=vector[0],
+        lambda_borrower=vector[1:3],
+    )
+
+
+def _solve_each(design: TrustDesign, vectors: Floats) -> Equilibria:
+    trees = [tree_of(design, vector) for vector in vectors]
+    histories = histories_before(trees[0].periods)
+    if len(trees) * histories > MAX_HISTORIES:
+        raise InputError(
+            f"aqre: {len(trees):,} sets of parameters each need an equilibrium of their own. With "
+            f"{design.periods} periods the limit is {MAX_HISTORIES // histories:,}."
+        )
+    lending = np.full((len(trees), histories), np.nan)
+    repaying = np.full((len(trees), 2, sum(trees[0].sizes)), np.nan)
+    for place, tree in enumerate(trees):
+        near = np.isclose(vectors[:place], vectors[place], NEAR, NEAR / design.payoff_spread)
+        start = next(iter(repaying[:place][near.all(axis=1)]), None)
+        if start is not None and np.isnan(start).any():
+            continue  # its neighbour has failed, and failing is slow
+        if (unknowns := solve(tree, start)) is not None:
+            lending[place], repaying[place] = tree.newton(unknowns, 1.0).lending, unknowns
+    return Equilibria(lending, repaying)
+
+
+register(AgentQRE(name="aqre", summary="Logit equilibrium with reputation, at every node"))
