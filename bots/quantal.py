@@ -1,0 +1,153 @@
+"""The principal branch of a game's logit equilibria, traced once and kept."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, pairwise
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from bots.continuation import System, between, follow, settle
+from bots.logit import log_logit
+from games.arrays import Floats, Ints
+from games.design import Design, SimultaneousDesign
+from games.errors import InputError
+from games.matrix import Matrix
+from games.stage import Stage
+
+MAX_ACTIONS = 500  # of all roles together: the work grows with the cube
+END = 1e6  # lambda times the spread of the payoffs; play beyond is taken to be the same
+LEAST_END = 1e4
+NUDGE = 1e-7
+FADING = 0.9  # a small probability that keeps less of itself as lambda rises tenfold tends to 0
+
+
+def role_slices(stage: Stage) -> list[slice]:
+    """Where each role's actions are in a vector of all. One role keeps play symmetric."""
+    ends = accumulate((len(stage.actions(role)) for role in stage.roles), initial=0)
+    return [slice(*pair) for pair in pairwise(ends)]
+
+
+def can_trace(design: Design) -> bool:
+    return isinstance(design, SimultaneousDesign) and all(
+        role_slices(stage)[-1].stop <= MAX_ACTIONS for stage in design.stages
+    )
+
+
+def payoff_scale(stage: Stage) -> tuple[float, float]:
+    """The lowest payoff, and the distance from it to the highest."""
+    lows, highs = zip(*map(stage.payoff_range, stage.roles), strict=True)
+    return min(lows), max(highs) - min(lows) or 1.0
+
+
+def system_of(stage: Stage, expected: Callable[[str, Floats, Ints], Floats]) -> System:
+    """The equations in which `expected(role, the other role's odds, members)` are the payoffs."""
+    roles, (low, spread) = role_slices(stage), payoff_scale(stage)
+
+    def payoffs(odds: Floats, members: Ints) -> Floats:
+        pairs = zip(stage.roles, reversed(roles), strict=True)
+        each = [expected(role, odds[other], members) for role, other in pairs]
+        return (np.concatenate(each) - low) / spread
+
+    return System(roles, payoffs, 1.0 if isinstance(stage, Matrix) else NUDGE)
+
+
+def _system(stages: list[Stage]) -> System:
+    """One game, or matrix games of one shape as the members of a batch."""
+    first = stages[0]
+    if not isinstance(first, Matrix):
+        return system_of(first, lambda role, odds, _: first.expected_payoffs(role, odds))
+    roles = role_slices(first)
+    tables = np.zeros((len(stages), roles[-1].stop, roles[-1].stop))
+    for table, stage in zip(tables, stages, strict=True):
+        assert isinstance(stage, Matrix)
+        low, spread = payoff_scale(stage)
+        for role, own, other in zip(stage.roles, roles, reversed(roles), strict=True):
+            table[own, other] = (stage.table(role) - low) / spread
+
+    def payoffs(odds: Floats, members: Ints) -> Floats:
+        return (tables[members] @ odds.transpose(2, 0, 1)).transpose(1, 2, 0)
+
+    return System(roles, payoffs, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """Points of the branch in order, [utilities and scaled lambda, point]."""
+
+    points: Floats
+    spread: float
+
+    @property
+    def sensitivities(self) -> Floats:
+        """Each point's lambda, per point of the design."""
+        return self.points[-1] / self.spread
+
+    @cached_property
+    def turns(self) -> Ints:
+        """The points at which lambda changes direction."""
+        return np.flatnonzero(np.diff(np.diff(self.points[-1]) > 0)) + 1
+
+    def near(self, sensitivity: Floats, crossing: Floats) -> Floats:
+        """A guess at where the branch has each lambda for the given time, or else the last time."""
+        lams = self.points[-1]
+        lam = np.minimum(sensitivity * self.spread, min(END, lams[-1] * (1 - 1e-12)))
+        if len(self.turns):
+            count = np.cumsum(np.diff(lams[:, None] > lam, axis=0), axis=0)
+            steps = (count >= np.minimum(np.rint(crossing), count[-1])).argmax(axis=0)
+        else:
+            steps = lams.searchsorted(lam, side="right") - 1
+        return between(self.points[:, steps], self.points[:, steps + 1], lam)
+
+
+_BRANCHES: WeakKeyDictionary[Stage, Branch] = WeakKeyDictionary()
+
+
+def branches(stages: Iterable[Stage]) -> list[Branch]:
+    """The games' branches. Matrix games of one shape are traced together, at the cost of one."""
+    stages = list(stages)
+    batches: dict[object, list[Stage]] = {}
+    for stage in stages:
+        if stage not in _BRANCHES:
+            shape = stage.table(stage.roles[0]).shape if isinstance(stage, Matrix) else stage
+            batches.setdefault((shape, stage.roles), []).append(stage)
+    for batch in batches.values():
+        _BRANCHES.update(zip(batch, _trace(batch), strict=True))
+    return [_BRANCHES[stage] for stage in stages]
+
+
+def _trace(stages: list[Stage]) -> list[Branch]:
+    system, members = _system(stages), np.arange(len(stages))
+    origins = members, np.zeros((system.size + 1, len(stages)))
+    steps = [origins, *follow(system, members, np.full(len(stages), END))]
+    owners, points = (np.concatenate(part, axis=-1) for part in zip(*steps, strict=True))
+    traced = [Branch(points[:, owners == k], payoff_scale(stages[k])[1]) for k in members]
+    for stage, branch in zip(stages, traced, strict=True):
+        if branch.points[-1, -1] < LEAST_END:
+            raise InputError(
+                f"The logit equilibria of game '{stage.name}' cannot be followed past lambda = "
+                f"{branch.sensitivities[-1]:.4g}. A slight change to a tied payoff should cure it."
+            )
+    return traced
+
+
+def log_equilibrium(
+    stage: Stage, role: str, sensitivity: float | Floats, crossing: float | Floats = 1
+) -> Floats:
+    """A role's log probabilities on the principal branch, [action, *the parameters' shape]."""
+    lam, time = np.broadcast_arrays(np.atleast_2d(sensitivity), crossing)
+    system, guesses = _system([stage]), branches([stage])[0].near(lam.ravel(), time.ravel())
+    points, found = settle(system, guesses, np.zeros(lam.size, int))
+    # Newton's method fails only at a turning point, where the chords are very short.
+    utilities = np.where(found, points, guesses)[system.roles[stage.roles.index(role)]]
+    return log_logit(utilities).reshape(-1, *lam.shape)
+
+
+def limit(stage: Stage, role: str) -> Floats:
+    """A role's probabilities on the branch as lambda grows without end."""
+    last_decade = np.array([END / 10, END]) / payoff_scale(stage)[1]
+    earlier, last = np.exp(log_equilibrium(stage, role, last_decade)[:, 0].T)
+    lasting = (last > FADING * earlier) | (last > 0.01)
+    odds = np.where(lasting, last + (last - earlier) / 9, 0)  # errors shrink as 1 / lambda
+    return odds / odds.sum()

@@ -1,0 +1,96 @@
+"""The fixed point of players who know that some of the others reason as they do (equation 8.8)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bots.continuation import System, between, follow, settle
+from bots.logit import log_logit
+from bots.quantal import END, log_equilibrium, payoff_scale, system_of
+from games.arrays import Floats, Ints
+from games.beauty import SLOPE
+from games.stage import Stage
+
+ROUNDS = 25
+SETTLED = 1e-11  # the change in a probability from one round to the next
+STRIDES = (0.02, 1.5)
+JACOBIAN_CELLS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Puzzle:
+    """Many cases of P = logit(lambda E[pi | others play like * P + (1 - like) * learners])."""
+
+    stage: Stage
+    learners: dict[str, Floats]  # by role, [action, case]
+    like: Floats  # [case], as are the next two
+    sensitivity: Floats
+    slope: Floats
+
+    def expected(self, role: str, odds: Floats, cases: Ints) -> Floats:
+        """A role's payoffs when the other's sophisticated play `odds` [action, probe, case]."""
+        like, learners = self.like[cases], self.learners[self.stage.other(role)][:, None, cases]
+        belief = like * odds + (1 - like) * learners
+        return self.stage.expected_payoffs(role, belief, self.slope[cases])
+
+    def solve(self, role: str) -> Floats:
+        """The sophisticated players' log probabilities, [action, case]."""
+        log_odds = np.empty_like(self.learners[role])
+        is_qre = (self.like == 1) & (self.slope == SLOPE)
+        if is_qre.any():
+            distinct, places = np.unique(self.sensitivity[is_qre], return_inverse=True)
+            log_odds[:, is_qre] = log_equilibrium(self.stage, role, distinct)[:, 0, places]
+        left, utilities = self._iterate(role, np.flatnonzero(~is_qre), log_odds)
+        if len(left):
+            system = system_of(self.stage, self.expected)
+            own = system.roles[self.stage.roles.index(role)]
+            step = max(1, JACOBIAN_CELLS // system.size**2)
+            for some in (slice(start, start + step) for start in range(0, len(left), step)):
+                points = self._finish(system, left[some], utilities[:, some])
+                log_odds[:, left[some]] = log_logit(points[own])
+        return log_odds
+
+    def _iterate(self, role: str, cases: Ints, log_odds: Floats) -> tuple[Ints, Floats]:
+        """Respond again and again, from uniform play, with Aitken's stride towards each response.
+
+        Fills `log_odds`, and returns the cases that have not settled, with their last utilities.
+        """
+        turns = list(dict.fromkeys([self.stage.other(role), role]))
+        odds = np.full((len(log_odds), len(cases)), 1 / len(log_odds))
+        strides, last, utilities = np.ones(len(cases)), None, {}
+        for _ in range(ROUNDS if len(cases) else 0):
+            response = odds[:, None]
+            for mover in turns:
+                utilities[mover] = self.sensitivity[cases] * self.expected(mover, response, cases)
+                logs = log_logit(utilities[mover])
+                response = np.exp(logs)
+            log_odds[:, cases], change = logs[:, 0], response[:, 0] - odds
+            moving = (np.abs(change).max(axis=0) > SETTLED) & (self.like[cases] > 0)
+            if not moving.any():
+                return cases[moving], change
+            if last is not None:
+                bend = last - change
+                secant = strides * (last * bend).sum(axis=0) / ((bend * bend).sum(axis=0) + 1e-300)
+                strides = np.where(secant > 0, secant.clip(*STRIDES), 1)
+            odds = np.maximum(odds + strides * change, 0)[:, moving]
+            odds, cases = odds / odds.sum(axis=0), cases[moving]
+            strides, last = strides[moving], change[:, moving]
+        if not len(cases):
+            return cases, odds
+        return cases, np.concatenate([utilities[own][:, 0, moving] for own in self.stage.roles])
+
+    def _finish(self, system: System, cases: Ints, utilities: Floats) -> Floats:
+        """Newton's method; and where that fails, the path that starts at lambda = 0."""
+        low, spread = payoff_scale(self.stage)
+        lam = np.minimum(self.sensitivity[cases] * spread, END)
+        guesses = np.vstack([utilities - self.sensitivity[cases] * low, lam])
+        points, found = settle(system, guesses, cases, tries=6)
+        if not found.all():
+            cases, lam = cases[~found], lam[~found]
+            before, after = np.zeros((2, len(points), len(cases)))
+            for places, reached in follow(system, cases, lam):
+                before[:, places], after[:, places] = after[:, places], reached
+            chords = between(before, after, np.minimum(lam, after[-1]))
+            settled, close = settle(system, chords, cases)
+            points[:, ~found] = np.where(close, settled, chords)
+        return points
