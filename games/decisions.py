@@ -46,7 +46,7 @@ def decision_table(play: Play, seat_models: Sequence[str]) -> pd.DataFrame:
         "game": _labelled(games, design.game_names),
         "period": spread([record.period for record in records], 1),
         "role": _labelled(roles, design.roles),
-        "choice": _choices(design, games, roles, stacked("moves")),
+        "choice": choice_labels(design, games, roles, stacked("moves")),
         "partner": pd.arrays.IntegerArray(first_subject + partners, partners < 0),
         "type": _labelled(stacked("honest"), [*TYPES, ""]),
         "source": _labelled(sources, SOURCES),
@@ -63,7 +63,7 @@ def _labelled(indices: Ints, labels: Sequence[str]) -> pd.Categorical:
     return pd.Categorical.from_codes(codes[indices], list(distinct), validate=False)
 
 
-def _choices(design: Design, games: Ints, roles: Ints, moves: Floats) -> pd.Categorical:
+def choice_labels(design: Design, games: Ints, roles: Ints, moves: Floats) -> pd.Categorical:
     """Label each distinct (game, role, move) once."""
     move_codes, distinct = pd.factorize(moves, use_na_sentinel=False)
     sizes = (len(design.game_names), len(design.roles), len(distinct))

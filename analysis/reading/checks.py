@@ -1,0 +1,161 @@
+"""Whether rows fit together as the design says that they must."""
+
+import numpy as np
+
+from analysis.reading.layout import Layout, per
+from games.kinds import TrustDesign
+from games.trust import LOAN
+
+SUBJECT = "subject {subject} of group {group} in session {session}"
+GROUP = "group {group} of session {session}"
+MOMENT = "period {period} of game '{game}'"
+MISSED = "A missed move needs a row with an empty choice."
+
+
+def check_subjects(rows: Layout) -> None:
+    """Nobody has two roles, or two rows in a period."""
+    first_side = per(rows.subjects, rows.sides, "first")
+    rows.refuse(
+        rows.sides != first_side,
+        "role",
+        f"{SUBJECT} is {{role}} here, but has another role elsewhere. Give each role its own id.",
+    )
+    repeated = (np.diff(rows.meetings, prepend=-1) == 0) & (np.diff(rows.subjects, prepend=-1) == 0)
+    absent = [name for name in ("session", "group", "game", "period") if name not in rows.sheet]
+    hint = f" If a column ({', '.join(absent)}) tells them apart, name it with --columns."
+    rows.refuse(
+        repeated,
+        "subject",
+        f"repeats {rows.sheet.line_word} {{earlier}}: both are {SUBJECT} in {MOMENT}."
+        + hint * bool(absent),
+        earlier=np.roll(rows.lines, 1),
+    )
+
+
+def check_periods(rows: Layout, together: bool) -> None:
+    """Periods run from 1 without a gap and, if groups play `together`, end alike within one."""
+    own_spells = rows.subjects * len(rows.design.game_names) + rows.games
+    expected = per(own_spells, np.ones(len(own_spells), int), "cumsum")
+    rows.refuse(
+        (rows.periods > expected) & (per(own_spells, rows.periods > expected, "cumsum") == 1),
+        "period",
+        f"{SUBJECT} has {MOMENT}, but no period {{expected}}. {MISSED} A subject stays in one "
+        "group, which holds all who can ever meet.",
+        expected=expected,
+    )
+    if together:
+        last, group_last = (
+            per(own_spells, rows.periods, "max"),
+            per(rows.spells, rows.periods, "max"),
+        )
+        rows.refuse(
+            (rows.periods == last) & (last < group_last),
+            "period",
+            f"{SUBJECT} stops after {MOMENT}, but the group goes on to period {{end}}. Is the file "
+            f"cut short? {MISSED}",
+            end=group_last,
+        )
+
+
+def check_sizes(rows: Layout, any_size: bool) -> None:
+    size, sheet = rows.design.group_size, rows.sheet
+    hints = [
+        "Is the file cut short?" * sheet.may_be_cut,
+        "--set group_size=N changes the design.",
+        "Name the groups with --columns group=NAME." * ("group" not in sheet),
+    ]
+    rows.refuse(
+        rows.sizes < 2 if any_size else rows.sizes != size,
+        "group",
+        f"{GROUP} has a size of {{size}} in {MOMENT}, but the design has groups of {size}. "
+        + " ".join(filter(None, hints)),
+        size=rows.sizes,
+    )
+
+
+def check_partners(rows: Layout, all_present: bool) -> None:
+    """Partners name each other and, where there are two roles, have different ones."""
+    met, own = rows.partner_rows, np.arange(len(rows.table))
+    named = rows.table["partner"].notna().to_numpy()
+    if all_present:
+        unnamed = ~named & ~np.isnan(rows.moves)
+        rows.refuse(unnamed, "partner", f"{SUBJECT} has no partner in {MOMENT}.")
+        rows.refuse(
+            named & (met < 0),
+            "partner",
+            f"partner {{partner}} has no row in {GROUP} in {MOMENT}. Is the file cut short? If the "
+            "partners' rows are not in it, add a column other_choice.",
+        )
+    rows.refuse(met == own, "partner", "subject {subject} cannot be their own partner.")
+    rows.refuse(
+        (met >= 0) & (met[met] != own),
+        "partner",
+        f"subject {{subject}} names partner {{partner}}, whose own row ({rows.sheet.line_word} "
+        "{other}) does not name them back.",
+        other=rows.lines[met],
+    )
+    if len(rows.design.roles) > 1:
+        same = (met >= 0) & (rows.sides[met] == rows.sides)
+        rows.refuse(same, "role", "partners {subject} and {partner} both have the role {role}.")
+
+
+def check_trust(rows: Layout, design: TrustDesign) -> None:
+    """Each period has one lender, and an answer if and only if there was a loan."""
+    lends, place = rows.sides == 0, np.arange(len(rows.table)) - rows.starts
+    rows.refuse(
+        place != rows.sides,
+        "role",
+        f"{MOMENT} in {GROUP} must have one lender's row and at most one borrower's. Is a row "
+        "missing or repeated?",
+    )
+    expected = per(rows.spells, lends, "cumsum")
+    rows.refuse(
+        rows.periods != expected,
+        "period",
+        f"{GROUP} has {MOMENT}, but no period {{expected}}.",
+        expected=expected,
+    )
+    loan, answered = rows.moves[rows.starts] == LOAN, ~lends & ~np.isnan(rows.moves)
+    rows.refuse(answered & ~loan, "choice", "the borrower answers '{choice}', but got no loan.")
+    rows.refuse(
+        lends & loan & ~per(rows.meetings, answered, "max"),
+        "choice",
+        f"the loan in {MOMENT} has no answer from the borrower. Is the file cut short?",
+    )
+    types = rows.table["type"].array
+    rows.refuse(answered & (types == ""), "type", "a borrower who answers needs a type.")
+    borrowers = np.where(lends, np.nan, rows.subjects)
+    rows.refuse(
+        ~lends & (borrowers != per(rows.spells, borrowers, "first")),
+        "subject",
+        "sequence {game} began with another borrower than {subject}.",
+    )
+    if not design.redraw_type:
+        known = np.where(types == "", np.nan, types.codes)
+        rows.refuse(
+            (types != "") & (known != per(rows.spells, known, "first")),
+            "type",
+            "the type changes within sequence {game}. If it is drawn in each period, add "
+            "--set redraw_type=true.",
+        )
+
+
+def check_ending(rows: Layout, together: bool) -> None:
+    """Refuse a table that is even but for its end, as a file cut at a line end is."""
+    units = rows.groups if together else rows.subjects
+    moments = np.diff(rows.meetings, prepend=-1) != 0 if together else np.ones(len(units))
+    lengths = np.bincount(units, moments)
+    last = rows.lines == rows.lines.max()
+    own = lengths[units[last][0]]
+    others = np.unique(np.delete(lengths, units[last][0]))
+    in_file_order = (rows.games * (rows.periods.max() + 1) + rows.periods)[np.argsort(rows.lines)]
+    by_period = (np.diff(in_file_order) >= 0).all() and own > 1
+    last_stops_early = len(others) == 1 and own < others[0]
+    last_period_partial = by_period and set(lengths) == {own - 1, own}
+    rows.refuse(
+        last & (last_stops_early or last_period_partial),
+        "period",
+        f"the file seems cut short: it ends with {GROUP if together else SUBJECT} in {MOMENT}, and "
+        f"{'others went on' if last_stops_early else 'others lack that period'}. If play did end "
+        "there, add the absent rows with an empty choice.",
+    )

@@ -1,0 +1,69 @@
+"""Decisions in their standard order, with who played when as plain numbers."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from analysis.reading.sheet import Sheet, number_rows
+from games.arrays import Ints
+from games.design import Design
+from games.kinds import TrustDesign
+
+
+class Layout:
+    """Rows run by session, group, game, period and subject; a lender precedes the borrower.
+
+    A spell is one group's play of one game, and a meeting one period of a spell.
+    """
+
+    def __init__(self, sheet: Sheet, design: Design, table: pd.DataFrame) -> None:
+        self.sheet, self.design = sheet, design
+        groups = number_rows(table, "session", "group")
+        subjects = number_rows(table.assign(group=groups), "group", "subject")
+        games, periods = table["game_index"].to_numpy(), table["period"].to_numpy()
+        sides = table["role"].array.codes
+        spells = groups * len(design.game_names) + games
+        meetings = spells * (periods.max() + 1) + periods
+        order = np.lexsort([subjects, 2 * meetings + sides * isinstance(design, TrustDesign)])
+        self.table = table.iloc[order] if (np.diff(order) < 0).any() else table
+        self.groups, self.subjects, self.sides = groups[order], subjects[order], sides[order]
+        self.games, self.periods = games[order], periods[order]
+        self.spells, self.meetings = _count_runs(spells[order]), _count_runs(meetings[order])
+        self.moves = self.table["move"].to_numpy()
+        self.lines = self.table.index.to_numpy()
+
+    def refuse(self, faulty: Any, column: str, problem: str, **details: ArrayLike) -> None:
+        self.sheet.refuse(self.table, faulty, column, problem, **details)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """How many rows each row's meeting has."""
+        return np.bincount(self.meetings)[self.meetings]
+
+    @cached_property
+    def starts(self) -> Ints:
+        """The first row of each row's meeting."""
+        return np.flatnonzero(np.diff(self.meetings, prepend=-1))[self.meetings]
+
+    @cached_property
+    def partner_rows(self) -> Ints:
+        """The row of each row's partner in the same meeting; -1 where there is none."""
+        table = self.table
+        if table["partner"].isna().all():
+            return np.full(len(table), -1)
+        ids = pd.Index(table["subject"].unique())
+        own, met = ids.get_indexer(table["subject"]), ids.get_indexer(table["partner"])
+        keys = self.meetings * len(ids)
+        return np.where(met < 0, -1, pd.Index(keys + own).get_indexer(keys + met))
+
+
+def _count_runs(keys: Ints) -> Ints:
+    return np.cumsum(np.diff(keys, prepend=keys[0]) != 0)
+
+
+def per(keys: Ints, values: NDArray[Any], statistic: str) -> NDArray[Any]:
+    """For each row, a statistic of the values that share its key."""
+    return pd.Series(values).groupby(keys, sort=False).transform(statistic).to_numpy()

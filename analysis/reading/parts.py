@@ -1,0 +1,81 @@
+"""A sheet as checked decisions, filled out with what its design implies."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from analysis.reading import checks
+from analysis.reading.layout import Layout
+from analysis.reading.pairs import with_matching_groups, with_partners
+from analysis.reading.payoffs import with_payoffs
+from analysis.reading.rows import in_pairs, read_rows, shows_one_column
+from analysis.reading.sheet import Sheet
+from games.catalog import load_design
+from games.design import Design
+from games.kinds import TrustDesign
+from games.kinds.matrix import DEFAULT_POOL, PairDesign
+
+
+def read_parts(sheet: Sheet, design: Design) -> Iterator[tuple[Design, pd.DataFrame]]:
+    """One table, or one for each size of group where the design leaves the size open."""
+    rows = Layout(sheet, design, read_rows(sheet, design))
+    checks.check_subjects(rows)
+    if isinstance(design, TrustDesign):
+        checks.check_trust(rows, design)
+        rows = rows if "partner" in sheet else with_partners(rows)
+        checks.check_partners(rows, all_present=False)
+        together = True
+    elif together := not ("other_move" in rows.table or _is_pooled_one_shot(rows)):
+        rows = _check_groups(rows)
+    else:
+        checks.check_periods(rows, together)
+        checks.check_partners(rows, all_present=False)
+    if sheet.may_be_cut and "count" not in sheet:
+        checks.check_ending(rows, together)
+    table = with_payoffs(rows, together)
+    if not together and shows_one_column(design) and "other_move" not in table:
+        table = table.assign(other_move=np.nan)  # the table's other subjects were not the opponents
+    if together and _takes_any_size(design) and (rows.sizes != design.group_size).any():
+        sizes = pd.Series(rows.sizes).groupby(rows.groups).transform("max").to_numpy()
+        for size, some in table.groupby(sizes):
+            yield load_design(design, {"group_size": int(size)}), some
+    else:
+        yield design, table
+
+
+def _takes_any_size(design: Design) -> bool:
+    """Mean matching does unless the design names a size: the default pool is for pilots."""
+    mean = isinstance(design, PairDesign) and design.matching == "mean"
+    return (design.flexible_size and not shows_one_column(design)) or (
+        mean and design.group_size == DEFAULT_POOL
+    )
+
+
+def _is_pooled_one_shot(rows: Layout) -> bool:
+    """Whether the table has first choices only, and does not say who played with whom."""
+    sheet = rows.sheet
+    if "count" in sheet:
+        return True
+    ungrouped = "group" not in sheet and ("partner" not in sheet or not in_pairs(rows.design))
+    return ungrouped and rows.periods.max() == 1 and (rows.sizes != rows.design.group_size).any()
+
+
+def _check_groups(rows: Layout) -> Layout:
+    design, sheet = rows.design, rows.sheet
+    rematched = isinstance(design, PairDesign) and design.matching == "random"
+    if in_pairs(design) and "partner" not in sheet:
+        if rematched and (rows.sizes > 2).any():
+            sheet.need("partner", "or one called other_choice, since pairs change")
+        rows = with_partners(rows)
+        if rematched:  # the table's groups are the pairs of each period
+            rows = with_matching_groups(rows)
+            checks.check_subjects(rows)
+    elif in_pairs(design) and "group" not in sheet:
+        checks.check_partners(rows, all_present=True)
+        rows = with_matching_groups(rows)
+    checks.check_periods(rows, together=True)
+    checks.check_sizes(rows, any_size=rematched or _takes_any_size(design))
+    if in_pairs(design):
+        checks.check_partners(rows, all_present=True)
+    return rows

@@ -1,0 +1,108 @@
+"""The payoffs that the design's rules give, set beside those in the table."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.reading.layout import Layout, per
+from games.arrays import Floats, Ints, nearest_action
+from games.design import SimultaneousDesign
+from games.kinds import TrustDesign
+from games.stage import Stage
+from games.trust import LOAN
+
+BLOCK_CELLS = 500_000  # actions x rows
+UNITS = (1, 100, 0.01)  # the table may be in cents and the design in dollars, or the reverse
+MAX_DECIMALS = 9
+
+
+def with_payoffs(rows: Layout, grouped: bool) -> pd.DataFrame:
+    """The table with the rules' exact payoffs, wherever they follow from it.
+
+    `grouped` says that meetings hold whole groups, not just whoever is in the table.
+    """
+    design, table = rows.design, rows.table
+    ruled = np.full(len(table), np.nan)
+    if isinstance(design, TrustDesign):
+        ruled = _trust_payoffs(rows, design)
+    elif isinstance(design, SimultaneousDesign):
+        for game, own in pd.Series(rows.games).groupby(rows.games).indices.items():
+            ruled[own] = _stage_payoffs(rows, design.stages[game], own, grouped)
+    given = table["payoff"].to_numpy()
+    if "source" not in rows.sheet and "other_move" not in table:
+        # Other software has its own rules for a group in which someone made no move.
+        missed = table["source"].array == "missed"
+        unknown = per(rows.meetings, missed, "max") & ~np.isnan(given)
+        ruled[unknown] = np.nan
+    _check(rows, given, ruled)
+    return table.assign(payoff=np.where(np.isnan(ruled), given, ruled))
+
+
+def _check(rows: Layout, given: Floats, ruled: Floats) -> None:
+    """Payoffs may be rounded, to as many decimals as the column shows."""
+    shown = pd.unique(given[~np.isnan(given)])
+    decimals = next(
+        (d for d in range(MAX_DECIMALS) if np.array_equal(shown.round(d), shown)), MAX_DECIMALS
+    )
+    slack = 0.5 * 10.0**-decimals + 1e-6 * np.abs(given)  # Stata's floats have seven digits
+    wrong = np.abs(given - ruled) > slack
+    if wrong.any():
+        unit = min(UNITS, key=lambda unit: np.nansum(np.abs(given - ruled * unit)))
+        rows.refuse(
+            np.abs(given - ruled * unit) > slack,
+            "payoff",
+            "is {payoff:.10g}, but the design gives {ruled:.10g} for the choices of this period. "
+            "Check the design and the choices; --columns payoff= leaves this column out.",
+            ruled=ruled * unit,
+        )
+
+
+def _trust_payoffs(rows: Layout, design: TrustDesign) -> Floats:
+    answers = nearest_action(rows.moves[rows.starts + rows.sizes - 1])
+    honest = (rows.table["type"].array == "honest").astype(int)
+    after_loan = np.where(
+        rows.sides == 0, design.lender_payoffs[answers], design.borrower_payoffs[honest, answers]
+    )
+    return np.where(rows.moves[rows.starts] == LOAN, after_loan, float(design.no_loan))
+
+
+def _stage_payoffs(rows: Layout, stage: Stage, own: Ints, grouped: bool) -> Floats:
+    if "other_move" in rows.table:
+        signals = rows.table["other_move"].to_numpy()[None, own]
+        _check_other_moves(rows, stage, own, signals[0])
+    elif grouped:
+        signals = _signals(rows, stage, own)
+    else:
+        return np.full(len(own), np.nan)
+    moves, payoffs = rows.moves[own], np.empty(len(own))
+    for side, role in enumerate(stage.roles):
+        places = np.flatnonzero(rows.sides[own] == side)
+        blocks = 1 + len(places) * len(stage.actions(role)) // BLOCK_CELLS
+        for some in np.array_split(places, blocks) if len(places) else ():
+            payoffs[some] = stage.earned(role, moves[some], signals[:, some])
+    return np.where(np.isnan(moves) | np.isnan(signals[0]), np.nan, payoffs)
+
+
+def _signals(rows: Layout, stage: Stage, own: Ints) -> Floats:
+    """What some whole meetings showed each of their subjects, [component, row]."""
+    meetings, sides = pd.factorize(rows.meetings[own])[0], rows.sides[own]
+    seats = np.zeros(len(rows.table), int)
+    seats[own] = own - rows.starts[own]
+    if len(stage.roles) > 1:
+        seats[own] = 2 * (per(2 * meetings + sides, np.ones(len(own), int), "cumsum") - 1) + sides
+    shape = meetings[-1] + 1, max(seats.max() + 1, len(stage.roles))
+    moves, partners, met = np.full(shape, np.nan), np.full(shape, -1), rows.partner_rows[own]
+    moves[meetings, seats[own]] = rows.moves[own]
+    partners[meetings, seats[own]] = np.where(met < 0, -1, seats[met])
+    return stage.signals(moves, partners)[:, meetings, seats[own]]
+
+
+def _check_other_moves(rows: Layout, stage: Stage, own: Ints, stated: Floats) -> None:
+    """Where the others' rows are there too, they must agree with `other_choice`."""
+    whole = rows.partner_rows[own] >= 0
+    if "group" in rows.sheet:
+        whole |= rows.sizes[own] == stage.group_size
+    whole = per(rows.meetings[own], whole, "min")
+    if whole.any():
+        wrong = np.zeros(len(rows.table), bool)
+        wrong[own[whole]] = np.abs(_signals(rows, stage, own[whole])[0] - stated[whole]) > 0
+        rows.refuse(wrong, "other_choice", "contradicts the others' own rows in period {period}.")

@@ -1,0 +1,244 @@
+"""From a sheet's text to the values of the decision table, one column at a time."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from analysis.reading.sheet import MAX_ROWS, Sheet, as_text, check_size, distinct_rows
+from analysis.reading.text import Labels, amount, is_blank, number, whole_number
+from games.arrays import Floats, Ints
+from games.beauty import MAX_DECIMALS, Beauty
+from games.decisions import SOURCES, choice_labels
+from games.design import Design, SimultaneousDesign
+from games.errors import InputError
+from games.kinds import TrustDesign
+from games.kinds.matrix import PairDesign
+from games.matrix import MeanMatrix
+from games.play import Source
+from games.stage import TableStage
+from games.trust import ACTIONS, TYPES
+
+# 7, 007 and 7.0 are one id, but 7.000 may be 7000.
+WHOLE_ID = re.compile(r"([0-9]{1,15})(?:[.,](?!000$)0+)?")
+
+
+def in_pairs(design: Design) -> bool:
+    return isinstance(design, TrustDesign) or (
+        isinstance(design, PairDesign) and design.matching != "mean"
+    )
+
+
+def shows_one_column(design: Design) -> bool:
+    """Whether one cell can tell all that a subject saw: the other's action, or the statistic."""
+    stage = design.stages[0] if isinstance(design, SimultaneousDesign) else None
+    return isinstance(stage, TableStage) and not isinstance(stage, MeanMatrix)
+
+
+def read_rows(sheet: Sheet, design: Design) -> pd.DataFrame:
+    """Every cell as the design understands it. Rows are not yet checked against each other."""
+    if "count" in sheet:
+        sheet = _one_row_each(sheet)
+    elif isinstance(design, TrustDesign) and "other_choice" in sheet and "role" not in sheet:
+        sheet = _with_borrowers(sheet)
+    games, periods = _moments(sheet, design)
+    roles = _roles(sheet, design)
+    moves = _moves(sheet, design, games, roles)
+    if periods.max() > 1 or "partner" in sheet:
+        sheet.need("subject", "to follow each subject's play")
+    subjects, partners = _subjects(sheet, in_pairs(design))
+    columns = {
+        "session": read_ids(sheet, "session"),
+        "group": read_ids(sheet, "group"),
+        "subject": subjects,
+        "game": pd.Categorical.from_codes(games, design.game_names),
+        "period": periods,
+        "role": pd.Categorical.from_codes(roles, design.roles),
+        "choice": choice_labels(design, games, roles, moves),
+        "partner": partners,
+        "type": _types(sheet, design, roles),
+        "source": _sources(sheet, design, roles, moves),
+        "agent_model": _models(sheet),
+        **{name: _amounts(sheet, name) for name in ("payoff", "paid", "response_time")},
+        "game_index": games,
+        "move": moves,
+    }
+    if "other_choice" in sheet and shows_one_column(design):
+        columns["other_move"] = _other_moves(sheet, design, games, roles)
+    return pd.DataFrame(columns, sheet.cells.index, copy=False)
+
+
+def _one_row_each(sheet: Sheet) -> Sheet:
+    """Totals of one-shot play, as a row for each choice made."""
+    advice = "A column 'count' holds totals of one-shot play; --columns count= leaves it out."
+    if "subject" in sheet:
+        raise InputError(f"{sheet.name} has both subjects and counts. {advice}")
+    if "period" in sheet:
+        later = sheet.read("period", amount) != 1
+        sheet.refuse(sheet.cells, later, "period", f"must be 1. {advice}")
+    counts = sheet.read("count", lambda text: whole_number(text, 0, MAX_ROWS))
+    repeated = sheet.cells.drop(columns="count").duplicated()
+    sheet.refuse(sheet.cells, repeated, "choice", "repeats an earlier row's count of '{choice}'.")
+    check_size(f"With its counts, {sheet.name}", counts.sum())
+    if not counts.any():
+        raise InputError(f"{sheet.name}: every count is 0.")
+    return sheet.rows(np.repeat(np.arange(len(sheet)), counts))
+
+
+def _with_borrowers(sheet: Sheet) -> Sheet:
+    """A trust table with a row a period, as a lender's and a borrower's row."""
+    sheet.need("subject", "which names the lender")
+    sheet.need("partner", "which names the borrower")
+    lenders = sheet.cells.assign(role="lender").drop(columns="other_choice")
+    borrowers = lenders.assign(
+        role="borrower",
+        subject=lenders["partner"],
+        partner=lenders["subject"],
+        choice=sheet.cells["other_choice"],
+    ).drop(columns=["source", "agent_model", "payoff", "paid", "response_time"], errors="ignore")
+    both = pd.concat([lenders, borrowers])
+    return replace(sheet, cells=pd.DataFrame({n: as_text(both[n]) for n in both}, both.index))
+
+
+def _moments(sheet: Sheet, design: Design) -> tuple[Ints, Ints]:
+    """Each row's game and period. With no column of games, periods count on through them."""
+    names = design.game_names
+    lengths = np.array(
+        [stage.periods for stage in design.stages]
+        if isinstance(design, SimultaneousDesign)
+        else [design.periods] * len(names)
+    )
+    games = np.zeros(len(sheet), np.intp)
+    if "game" in sheet:
+        games = sheet.read("game", Labels(names, "a game of the design", numbered=True).find)
+    elif len(names) > 1 and "period" not in sheet:
+        sheet.need("game", f"since the design has {len(names)} games")
+    if "period" not in sheet:
+        return games, np.ones(len(sheet), np.intp)
+
+    def period(text: str, limit: int) -> int:
+        try:
+            return whole_number(text, 1, limit)
+        except InputError as error:
+            hint = "Periods count from 1 in each game; --set periods=N changes how many there are."
+            raise InputError(f"{error} {hint}") from None
+
+    if "game" in sheet:
+        return games, sheet.read("period", period, lengths[games])
+    rounds = sheet.read("period", lambda text: period(text, lengths.sum()))
+    games = np.searchsorted(np.cumsum(lengths), rounds)
+    return games, rounds - (np.cumsum(lengths) - lengths)[games]
+
+
+def _roles(sheet: Sheet, design: Design) -> Ints:
+    if len(design.roles) == 1:
+        return np.zeros(len(sheet), np.intp)
+    if isinstance(design, TrustDesign) and "role" not in sheet:
+        actions = Labels([*ACTIONS["lender"], *ACTIONS["borrower"]], "an action")
+        return sheet.read("choice", lambda text: int(actions.find_or_blank(text) not in (0, 1)))
+    sheet.need("role", f"which says who is {' and who is '.join(design.roles)}")
+    return sheet.read("role", Labels(design.roles, "a role", numbered=True).find)
+
+
+def _moves(sheet: Sheet, design: Design, games: Ints, roles: Ints) -> Floats:
+    @cache
+    def actions(game: int, role: int) -> Labels:
+        who = f"the {design.roles[role]} role in " if design.roles[role] else ""
+        what = f"an action of {who}game '{design.game_names[game]}'"
+        return Labels(design.actions(game, design.roles[role]), what)
+
+    def move(text: str, game: int, role: int) -> float:
+        stage = design.stages[game] if isinstance(design, SimultaneousDesign) else None
+        if isinstance(stage, Beauty):
+            return np.nan if is_blank(text) else _guess(stage, text)
+        return _move(actions(game, role), text)
+
+    return sheet.read("choice", move, games, roles)
+
+
+def _move(labels: Labels, text: str) -> float:
+    return float(place) if (place := labels.find_or_blank(text)) >= 0 else np.nan
+
+
+def _guess(stage: Beauty, text: str) -> float:
+    """Decimals are kept whatever the design's `decimals`, which only limits live subjects."""
+    wanted = f"a number from {stage.low} to {stage.high}"
+    guess = number(text, lambda value: stage.low <= value <= stage.high, wanted)
+    return round(guess, MAX_DECIMALS) - stage.low
+
+
+def _other_moves(sheet: Sheet, design: Any, games: Ints, roles: Ints) -> Floats:
+    @cache
+    def outcomes(game: int, role: int) -> Labels:
+        stage = design.stages[game]
+        return Labels(stage.columns(design.roles[role]), f"a column of game '{stage.name}'")
+
+    return sheet.read("other_choice", lambda text, *key: _move(outcomes(*key), text), games, roles)
+
+
+def read_ids(sheet: Sheet, column: str) -> NDArray[Any]:
+    """Whole numbers if all are, else text. Without the column, everything is number 1."""
+    if column not in sheet:
+        return np.ones(len(sheet), np.int64)
+    cells = sheet.cells[column]
+    sheet.refuse(sheet.cells, cells == "", column, "is empty, but every row needs this id.")
+    codes, firsts = distinct_rows(cells.array.codes)
+    texts = cells.iloc[firsts].tolist()
+    matches = list(map(WHOLE_ID.fullmatch, texts))
+    numbers = [int(match[1]) for match in matches if match]
+    return (np.array(numbers) if all(matches) else np.array(texts, dtype=object))[codes]
+
+
+def _subjects(sheet: Sheet, paired: bool) -> tuple[NDArray[Any], Any]:
+    """Subjects and their partners, as ids of the same type."""
+    subjects = read_ids(sheet, "subject") if "subject" in sheet else np.arange(1, len(sheet) + 1)
+    if not paired or "partner" not in sheet:
+        return subjects, pd.arrays.IntegerArray(
+            np.zeros(len(sheet), int), np.ones(len(sheet), bool)
+        )
+    alone = sheet.read("partner", is_blank)
+    named = read_ids(sheet.rows(~alone), "partner") if not alone.all() else subjects[:0]
+    if subjects.dtype == named.dtype != object:
+        partners = np.zeros_like(subjects)
+        partners[~alone] = named
+        return subjects, pd.arrays.IntegerArray(partners, alone)
+    return sheet.read("subject", str), np.where(alone, None, sheet.read("partner", str))
+
+
+def _types(sheet: Sheet, design: Design, roles: Ints) -> pd.Categorical:
+    types = np.full(len(sheet), -1)
+    if isinstance(design, TrustDesign):
+        sheet.need("type", f"which says whether a borrower is {' or '.join(TYPES)}")
+        labels = Labels(TYPES, "a borrower's type")
+        types = sheet.read("type", lambda text, role: labels.find_or_blank(text * role), roles)
+    return pd.Categorical.from_codes(types % 3, [*TYPES, ""])
+
+
+def _sources(sheet: Sheet, design: Design, roles: Ints, moves: Floats) -> pd.Categorical:
+    """Where the table is silent, a choice is a person's, and no choice is a missed one."""
+    stated = np.full(len(sheet), -1)
+    if "source" in sheet:
+        stated = sheet.read("source", Labels(SOURCES, "a source").find_or_blank)
+    made, passive = ~np.isnan(moves), np.isin(stated, (Source.MISSED, Source.IDLE))
+    sheet.refuse(sheet.cells, made & passive, "source", "is {source}, but the row has a choice.")
+    idle = (roles == 1) & isinstance(design, TrustDesign)
+    sources = np.select(
+        [made & (stated < 0), made | passive, idle],
+        [Source.HUMAN, stated, Source.IDLE],
+        Source.MISSED,
+    )
+    return pd.Categorical.from_codes(sources, SOURCES)
+
+
+def _models(sheet: Sheet) -> pd.Categorical:
+    if "agent_model" in sheet:
+        return sheet.cells["agent_model"].array
+    return pd.Categorical.from_codes(np.zeros(len(sheet), np.int8), [""])
+
+
+def _amounts(sheet: Sheet, column: str) -> Floats:
+    return sheet.read(column, amount) if column in sheet else np.full(len(sheet), np.nan)

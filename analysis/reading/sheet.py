@@ -1,0 +1,107 @@
+"""A table's cells as text, with the place that each came from."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from games.arrays import Bools, Ints
+from games.csv_text import as_typed
+from games.errors import InputError
+
+MAX_ROWS = 10_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Columns are categorical, so that each distinct text is interpreted once."""
+
+    name: str
+    cells: pd.DataFrame
+    line_word: str = "line"
+    theirs: Mapping[str, str] = field(default_factory=dict)  # the file's name for each column
+    may_be_cut: bool = True
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.cells
+
+    def rows(self, which: Bools | Ints) -> "Sheet":
+        return replace(self, cells=self.cells.iloc[which])
+
+    def place(self, line: int, column: str = "") -> str:
+        named = f", column {self.theirs.get(column, column)}" if column in self else ""
+        return f"{self.name}, {self.line_word} {line}{named}"
+
+    def error(self, line: int, column: str, problem: str) -> InputError:
+        return InputError(f"{self.place(line, column)}: {problem}")
+
+    def refuse(
+        self, table: pd.DataFrame, faulty: Any, column: str, problem: str, **details: ArrayLike
+    ) -> None:
+        """Raise for the faulty row that comes first in the file, if there is one.
+
+        `problem` is a template, filled from that row of `table` and of the `details`.
+        """
+        if len(rows := np.flatnonzero(faulty)):
+            row = rows[table.index[rows].argmin()]
+            fields = {name: table[name].iloc[row] for name in table}
+            for name, values in details.items():
+                fields[name] = np.broadcast_to(values, len(table))[row]
+            raise self.error(table.index[row], column, problem.format(**fields))
+
+    def need(self, column: str, why: str) -> None:
+        if column not in self:
+            raise InputError(
+                f"{self.name} needs a column '{column}', {why}. If it has another name there, "
+                f"add --columns {column}=NAME."
+            )
+
+    def read(self, column: str, parse: Callable[..., Any], *context: Ints) -> NDArray[Any]:
+        """`parse(text, *context)` of every row. An InputError is given the first such cell."""
+        cells = self.cells[column].array
+        texts = cells.categories.tolist()
+        codes, firsts = distinct_rows(cells.codes, *context)
+        values = []
+        keys = [array[firsts].tolist() for array in (cells.codes, *context)]
+        for first, code, *rest in zip(firsts.tolist(), *keys, strict=True):
+            try:
+                values.append(parse(texts[code], *rest))
+            except InputError as error:
+                raise self.error(self.cells.index[first], column, str(error)) from None
+        return np.array(values, object if values and isinstance(values[0], str) else None)[codes]
+
+
+def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
+    """Number the combinations of some codes as they appear, and give each one's first row."""
+    keys = np.ravel_multi_index(columns, [int(each.max(initial=0)) + 1 for each in columns])
+    codes = pd.factorize(keys)[0]
+    return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+
+
+def number_rows(table: pd.DataFrame, *columns: str) -> Ints:
+    """Number the combinations of some columns in sorted order."""
+    return table.groupby(list(columns), observed=True).ngroup().to_numpy()
+
+
+def as_text(column: pd.Series) -> pd.Categorical:
+    """Any column as trimmed text, with "" for a missing value."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        codes, distinct = column.array.codes, column.array.categories
+    else:
+        codes, distinct = column.factorize()
+    # numpy's own scalars print 22.6 in single precision as 22.6.
+    values = distinct.to_numpy(int if distinct.dtype == bool else None)
+    texts = [as_typed(str(value).strip()) for value in values]
+    merged, texts = pd.factorize(np.array([*texts, ""], dtype=object))
+    return pd.Categorical.from_codes(merged.astype(np.int32)[codes], texts, validate=False)
+
+
+def check_size(name: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(f"{name} has {rows:,} rows, and the limit is {MAX_ROWS:,}.")

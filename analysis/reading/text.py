@@ -1,0 +1,94 @@
+"""What the text of a cell means, however a person or a spreadsheet spelt it."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+from games.errors import InputError
+
+BLANKS = {"", ".", "-", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"}
+DECIMAL = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]{1,2})?")
+GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([.,'’\s])[0-9]{3}(?:\2[0-9]{3})*)(?!\2)([.,][0-9]+)?")
+LISTED_LABELS = 15
+
+
+def is_blank(text: str) -> bool:
+    return text.casefold() in BLANKS
+
+
+def folded(text: str) -> str:
+    """A name without its letter case and spacing: 'No Loan' is 'no_loan'."""
+    return re.sub(
+        r"(?<=\w)[\s_-]+(?=\w)", "_", unicodedata.normalize("NFKC", text).casefold().strip()
+    )
+
+
+def readings(text: str) -> list[float]:
+    """The numbers that a cell may stand for: '1,500' is 1.5 or 1500."""
+    text = text.replace("−", "-")
+    numbers = [float(text.replace(",", "."))] if DECIMAL.fullmatch(text) else []
+    if grouped := GROUPED.fullmatch(text):
+        whole, mark, decimals = grouped.groups("")
+        numbers.append(float(whole.replace(mark, "") + decimals.replace(",", ".")))
+    return numbers
+
+
+def number(text: str, fits: Callable[[float], bool], wanted: str) -> float:
+    """The one reading of a cell that fits."""
+    numbers = list(filter(fits, readings(text)))
+    if not numbers:
+        raise InputError(f"'{text}' is not {wanted}." if text else f"is empty, but needs {wanted}.")
+    if len(numbers) > 1:
+        raise InputError(f"'{text}' can mean {numbers[0]:g} or {numbers[1]:g}: write one of these.")
+    return numbers[0]
+
+
+def whole_number(text: str, low: int, high: int) -> int:
+    wanted = f"a whole number from {low} to {high:,}"
+    return int(number(text, lambda value: value.is_integer() and low <= value <= high, wanted))
+
+
+def amount(text: str) -> float:
+    """Points or seconds, NaN if there are none. A lone point or comma is the decimal mark."""
+    if numbers := readings(text):
+        return numbers[0]
+    if is_blank(text):
+        return float("nan")
+    raise InputError(f"'{text}' is not a number.")
+
+
+class Labels:
+    """Finds a label's position, with `b` for `B` and `7.0` for `7`.
+
+    If `numbered`, and no label is a number itself, 1 stands for the first label, and so on.
+    """
+
+    def __init__(self, labels: Sequence[str], what: str, numbered: bool = False) -> None:
+        self.labels, self.what = labels, what
+        self._names = {folded(label): place for place, label in enumerate(labels)}
+        self._names |= {label: place for place, label in enumerate(labels)}
+        self._numbers = {
+            value: place for place, label in enumerate(labels) for value in readings(label)[:1]
+        }
+        if numbered and not self._numbers:
+            self._numbers = {place + 1: place for place in range(len(labels))}
+
+    def find(self, text: str) -> int:
+        place = self.find_or_blank(text)
+        if place < 0:
+            raise InputError(f"has no value, but needs {self._wanted()}.")
+        return place
+
+    def find_or_blank(self, text: str) -> int:
+        """-1 for a blank cell."""
+        for name in (text, folded(text)):
+            if name in self._names:
+                return self._names[name]
+        if is_blank(text):
+            return -1
+        return self._numbers[number(text, self._numbers.__contains__, self._wanted())]
+
+    def _wanted(self) -> str:
+        labels = self.labels
+        shown = labels if len(labels) <= LISTED_LABELS else [*labels[:3], "...", labels[-1]]
+        return f"{self.what} ({', '.join(shown)})"
