@@ -124,7 +124,7 @@ class LatentClasses(Heterogeneous):
 
 
 def _once_each(likelihood: Likelihood, values: Values) -> Floats:
-    """Contributions, without repeating vectors: most steps of a derivative leave a class as it is."""
+    """Contributions of distinct vectors only: most steps of a derivative leave a class alone."""
     varying = {name: value for name, value in values.items() if np.ndim(value) and len(value) > 1}
     if not varying:
         return likelihood.contributions(values)

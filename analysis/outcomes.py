@@ -46,7 +46,7 @@ class Outcome:
 
     def __str__(self) -> str:
         words = [MEASURES[self.measure], self.action, self.role and f"({self.role})"]
-        words += [self.game and f"in game {self.game}", self.periods and f"[period {self.periods}]"]
+        words += [self.game and f"in game {self.game}", self.periods and _when(self.periods)]
         return " ".join(filter(None, words))
 
     def by_period(self, play: Play) -> Floats:
@@ -64,7 +64,7 @@ class Outcome:
         made = np.stack([getattr(record, field) for record in records], axis=1)
         counted = [
             self._values(design.actions(game, role), made[..., roles == role])
-            for role in self._roles(design, game)
+            for role in self.roles_in(design, game)
         ]
         result = np.full(made.shape[:2], np.nan)
         if counted:
@@ -73,7 +73,7 @@ class Outcome:
             result[:, periods] = summary(np.dstack(counted)[:, periods], -1)
         return result
 
-    def _roles(self, design: Design, game: int) -> list[str]:
+    def roles_in(self, design: Design, game: int) -> list[str]:
         if self.game not in (None, design.game_names[game]):
             return []
         roles = [role for role in design.roles if self.role in (None, role)]
@@ -99,26 +99,43 @@ class Outcome:
         return np.interp(made, np.arange(len(values)), values)
 
 
-def parse_outcome(spec: str, design: Design) -> Outcome:
+def _when(periods: str) -> str:
+    if "-" in periods:
+        return f"in periods {periods.replace('-', ' to ')}"
+    return "in the last period" if periods == "last" else f"in period {periods}"
+
+
+def parse_outcome(spec: str, *designs: Design) -> Outcome:
     """Read MEASURE[:KEY=VALUE,...], such as share:action=default,periods=7-8."""
     measure, settings = split_spec(spec)
     if measure not in MEASURES:
         raise unknown("outcome", measure, MEASURES)
-    games = range(len(design.game_names))
-    known = {
-        "action": {
-            a: None for g in games for role in design.roles for a in design.actions(g, role)
-        },
-        "role": [role for role in design.roles if role],
-        "game": design.game_names,
-    }
-    for key, value in settings.items():
-        if key not in KEYS:
-            raise unknown("key of an outcome", key, KEYS)
-        if key in known and value not in known[key]:
-            raise unknown(f"{key} in '{design.name}'", value, known[key])
+    for key in sorted(settings.keys() - set(KEYS)):
+        raise unknown("key of an outcome", key, KEYS)
     if (measure == "share") != ("action" in settings):
         raise InputError(f"In '{spec}': share, and only share, needs action=LABEL.")
-    if not re.fullmatch(r"last|[1-9]\d*(-([1-9]\d*|last))?", settings.get("periods", "last")):
+    periods = re.fullmatch(r"last|([1-9]\d*)(?:-([1-9]\d*|last))?", settings.get("periods", "last"))
+    named = [int(end) for end in periods.groups("") if end.isdecimal()] if periods else []
+    if not periods or named != sorted(named):
         raise InputError(f"In '{spec}': periods must look like 3, 6-10, 6-last or last.")
-    return Outcome(measure, **settings)
+    outcome = Outcome(measure, **settings)
+    for design in designs:
+        _check_within(outcome, design, max(named, default=1))
+    return outcome
+
+
+def _check_within(outcome: Outcome, design: Design, last_period: int) -> None:
+    if outcome.role not in (None, *design.roles):
+        raise unknown(f"role in '{design.name}'", str(outcome.role), filter(None, design.roles))
+    if outcome.game not in (None, *design.game_names):
+        raise unknown(f"game in '{design.name}'", str(outcome.game), design.game_names)
+    games = [game for game in range(len(design.game_names)) if outcome.roles_in(design, game)]
+    if not games:
+        actions = design.actions(0, outcome.role or design.roles[0])
+        raise unknown(f"action in '{design.name}'", str(outcome.action), actions)
+    stages = getattr(design, "stages", None)
+    length = max(stages[game].periods for game in games) if stages else design.periods
+    if last_period > length:
+        raise InputError(
+            f"The outcome needs period {last_period}, but '{design.name}' has {length}."
+        )

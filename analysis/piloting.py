@@ -18,6 +18,7 @@ from games.data_folder import Run, write_folder
 from games.decisions import decision_table
 from games.design import Design
 from games.draws import fresh_seed
+from games.errors import InputError
 from games.play import Play
 
 if TYPE_CHECKING:
@@ -64,6 +65,18 @@ class Pilot:
     @property
     def minutes(self) -> float:
         return self.budget.minutes
+
+    def check_folder(self, folder: Path) -> None:
+        """Confirm that a data folder holds this pilot's decisions, and so has its summary."""
+        from analysis.loading import load
+
+        keys = ["session", "group", "subject", "game", "period"]
+        found, expected = (
+            table.astype({"game": str}).sort_values(keys, ignore_index=True)[[*keys, "choice"]]
+            for table in (load(folder).decisions, self.decisions)
+        )
+        if not found.astype(str).equals(expected.astype(str)):
+            raise InputError(f"{folder} does not hold the decisions that seed {self.seed} gives.")
 
     def plot(self, path: str | Path | None = None) -> "Figure":
         """Paths of play and the spread of pay; also saved, if given a PDF, SVG or PNG file."""

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from bots.model import Model, Parameter, Situation, StageModel, Values
+from bots.registry import options_of
 from bots.variation import vary
 from games.arrays import Floats
 from games.design import Design
@@ -60,6 +61,13 @@ class Mixture(StageModel):
                     replace(own, name=f"{label}.{own.name}", default=default, ceiling=ceiling)
                 )
         return declared
+
+    def starts(self, design: Design) -> list[dict[str, float]]:
+        return [
+            {f"{label}.{name}": value for name, value in start.items()}
+            for label, model in self.labelled.items()
+            for start in model.starts(design)
+        ]
 
     def qualified(self, design: Design, given: Mapping[str, Any]) -> dict[str, Any]:
         """Spell out bare names. One stands for every class's, if they are all of one model."""
@@ -148,6 +156,14 @@ class _Ceiling:
     def __call__(self, values: Values) -> Any:
         assert self.parameter.ceiling is not None
         return self.parameter.ceiling(class_values(self.label, self.model, values))
+
+
+def spec_options(model: Model) -> dict[str, Any]:
+    """A model's options as a spec names them: CLASS.NAME in a mixture."""
+    if not isinstance(model, Mixture):
+        return options_of(model)
+    classes = model.labelled.items()
+    return {f"{label}.{key}": v for label, own in classes for key, v in options_of(own).items()}
 
 
 def mix(models: Sequence[Model]) -> Mixture:

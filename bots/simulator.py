@@ -28,18 +28,24 @@ def play_out(design: Design, seats: Sequence[Agent], draws: Draws) -> Play:
 
 
 def batches(design: Design, sessions: int, seed: int, first_session: int = 1) -> Iterator[Draws]:
-    groups, size = sessions * design.groups, design.decisions_per_group
     if sessions < 1:
         raise InputError(f"The number of sessions must be at least 1, not {sessions}.")
-    if groups * size > MAX_DECISIONS or size > MAX_GROUP_DECISIONS:
+    numbers = range(first_session, first_session + min(sessions, MAX_DECISIONS))
+    return batches_of(design, seed, numbers, range(1, design.groups + 1))
+
+
+def batches_of(design: Design, seed: int, sessions: range, groups: range) -> Iterator[Draws]:
+    """The draws of these groups in each of these sessions."""
+    count, size = len(sessions) * len(groups), design.decisions_per_group
+    if count * size > MAX_DECISIONS or size > MAX_GROUP_DECISIONS:
         raise InputError(
-            f"That is {groups * size:,} decisions, {size:,} in each group. The limits are "
+            f"That is {count * size:,} decisions or more, {size:,} in each group. The limits are "
             f"{MAX_DECISIONS:,} and {MAX_GROUP_DECISIONS:,}."
         )
     step = max(1, min(BATCH_SEATS // design.group_size, BATCH_DECISIONS // size))
-    for start in range(0, groups, step):
-        session, group = np.divmod(np.arange(start, min(start + step, groups)), design.groups)
-        yield Draws(seed, session + first_session, group + 1)
+    for start in range(0, count, step):
+        session, group = np.divmod(np.arange(start, min(start + step, count)), len(groups))
+        yield Draws(seed, session + sessions.start, group + groups.start)
 
 
 def simulate_in_batches(

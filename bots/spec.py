@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from bots.mixture import Mixture, mix
+from bots.mixture import Mixture, mix, spec_options
 from bots.model import Model, Values
 from bots.registry import check_suited, get_model, options_of
+from bots.saved_fit import read_fit
 from bots.variation import Variation, take_variation
 from games.arrays import Ints
 from games.design import Design
@@ -38,16 +38,9 @@ class Agent:
         """A spec that leaves nothing to defaults, so that it means the same in any release."""
         varying = self.variation.settings() if self.variation else {}
         placing = {"seats": self.seats, "role": self.role}
-        settings = {**_options(self.model), **self.values, **varying, **placing}
+        settings = {**spec_options(self.model), **self.values, **varying, **placing}
         pairs = [f"{name}={value}" for name, value in settings.items() if value is not None]
         return f"{self.model.name}:{','.join(pairs)}".rstrip(":")
-
-
-def _options(model: Model) -> dict[str, Any]:
-    if not isinstance(model, Mixture):
-        return options_of(model)
-    classes = model.labelled.items()
-    return {f"{label}.{key}": v for label, own in classes for key, v in options_of(own).items()}
 
 
 def parse_number(name: str, text: str) -> float:
@@ -76,16 +69,15 @@ def split_spec(spec: str) -> tuple[str, dict[str, str]]:
     return name.strip(), settings
 
 
-def take_model(name: str, settings: dict[str, str]) -> Model:
+def take_model(name: str, settings: dict[str, str], saved: Mapping[str, str] = {}) -> Model:
     """The model, or the mixture A+B, with the options that it removes from the settings."""
     models = [get_model(part.strip()) for part in name.split("+")]
     labels = list(mix(models).labelled) if len(models) > 1 else [models[0].name]
     given = dict(settings)
     for place, (label, model) in enumerate(zip(labels, models, strict=True)):
         keys = {key: own for own in options_of(model) for key in (own, f"{label}.{own}")}
-        models[place] = get_model(
-            model, {own: given[key] for key, own in keys.items() if key in given}
-        )
+        found = {own: s[key] for s in (saved, given) for key, own in keys.items() if key in s}
+        models[place] = get_model(model, found)
         for key in keys:
             settings.pop(key, None)
     return mix(models) if len(models) > 1 else models[0]
@@ -99,16 +91,40 @@ def parse_agent(spec: str, design: Design, folder: Path | None = None) -> Agent:
         raise InputError(f"In '{spec}', seats must be a whole number.")
     if role is not None and role not in design.roles:
         raise unknown(f"role in '{design.name}'", role, filter(None, design.roles))
-    model = take_model(name, settings)
+    if name.lower().endswith(".json"):
+        model, numbers = _from_fit(Path(folder or "", name), settings, design)
+    else:
+        model = take_model(name, settings)
+        numbers = _numbers(model, settings, design)
+    variation = take_variation(model.parameters(design), numbers)
+    values = model.values(design, numbers)
+    return Agent(model, values, None if seats is None else int(seats), role, variation)
+
+
+def _numbers(model: Model, settings: dict[str, str], design: Design) -> dict[str, float]:
+    """The numbers that the settings give a model, once it is known to be able to play."""
     for own in (*getattr(model, "classes", ()), model):
         check_suited(own, design)
     model.check_can_play()
     numbers = {key: parse_number(key, text) for key, text in settings.items()}
-    if isinstance(model, Mixture):
-        numbers = model.qualified(design, numbers)
-    variation = take_variation(model.parameters(design), numbers)
-    values = model.values(design, numbers)
-    return Agent(model, values, None if seats is None else int(seats), role, variation)
+    return model.qualified(design, numbers) if isinstance(model, Mixture) else numbers
+
+
+def _from_fit(
+    path: Path, settings: dict[str, str], design: Design
+) -> tuple[Model, dict[str, float]]:
+    """A saved fit's model and numbers. A number in the settings replaces an estimate for sure."""
+    uncertainty = settings.pop("uncertainty", "true").lower()
+    if uncertainty not in ("true", "false"):
+        raise InputError(f"{path}: uncertainty must be true or false, not '{uncertainty}'.")
+    fit = read_fit(path)
+    model = take_model(fit.model, settings, fit.options)
+    given = _numbers(model, settings, design)
+    recast = model != take_model(fit.model, {}, fit.options)
+    held = given.keys() | fit.spare(set(model.parameters(design)), recast)
+    # Through text, so that whatever is accepted now can be read back from `str(agent)`.
+    saved = fit.numbers(held, uncertainty == "true").items()
+    return model, {key: parse_number(f"{path}: {key}", repr(value)) for key, value in saved} | given
 
 
 def complete_agents(

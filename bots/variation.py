@@ -124,7 +124,7 @@ class Variation:
 def take_variation(
     parameters: Mapping[str, Parameter], numbers: dict[str, float]
 ) -> Variation | None:
-    """Remove the spreads, standard errors and correlations from a spec's numbers, and check them."""
+    """Remove the spreads, standard errors and correlations from a spec's numbers."""
 
     def take(suffix: str, known: Mapping[str, Parameter]) -> dict[str, float]:
         given = [name for name in known if name + suffix in numbers.keys() - parameters.keys()]

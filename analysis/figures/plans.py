@@ -10,10 +10,12 @@ from matplotlib.ticker import PercentFormatter
 from analysis.budget import Budget, spread
 from analysis.figures import style
 from analysis.paths import Paths
+from analysis.samples.result import TITLES, Power
 
 DRAWN_GROUPS = 20
 MARKED_POINTS = 40
 NAMED_GAMES = 12
+UPRIGHT_LETTERS = 40
 BINS = 30
 
 
@@ -54,21 +56,22 @@ def _draw_paths(panel: Any, paths: Paths, role: str) -> None:
             panel.fill_between(rows["x"], rows["low"], rows["high"], linewidth=0, **shade)
             panel.plot(rows["x"], rows["mean"], label=label, zorder=3, **look)
             label = None
-    title = f"Mean, and 90% of {paths.groups:,} groups"
+    title = f"Mean, and 90% of {paths.groups:,} groups" if paths.groups > 1 else "One group"
     if len(outcomes) > 1:
         panel.legend(ncols=min(len(outcomes), 4), loc="upper center", columnspacing=1)
         panel.set(ylabel=f"Share of {role} choices".replace("  ", " "), ylim=(0, 1.2))
         panel.set_yticks(np.linspace(0, 1, 5))
     else:
         panel.set_ylabel(str(outcomes[0]).capitalize())
-        if len(games) == 1:
+        if len(games) == 1 and paths.groups > 1:
             some = paths.values[paths.outcomes.index(outcomes[0]), :DRAWN_GROUPS]
             panel.plot(list(places.values()), some.T, "-", color=style.GREY, linewidth=0.3)
             title += f"; thin lines are {len(some)} of them"
     panel.set(title=title, xlabel="Period")
     style.whole_ticks(panel.xaxis)
     if 1 < len(games) <= NAMED_GAMES:
-        panel.set_xticks([places[game, 1] for game in games], games)
+        slant = {"rotation": 35, "ha": "right"} if len("".join(games)) > UPRIGHT_LETTERS else {}
+        panel.set_xticks([places[game, 1] for game in games], games, **slant)
         panel.set_xlabel("Game" if is_one_shot else "Periods, by game")
 
 
@@ -84,3 +87,36 @@ def _draw_pay(panel: Any, budget: Budget, role: str) -> None:
         xlabel=f"{budget.design.currency}, with the show-up fee",
         ylabel=f"Share of {role} subjects".replace("  ", " "),
     )
+
+
+@style.styled
+def power_figure(power: Power) -> Figure:
+    """A panel for each question. Several designs are each shown by their weakest check."""
+    table = power.table[power.table["required"]]
+    questions, several = table["question"].unique(), table["design"].nunique() > 1
+    figure, panels = style.new_figure(len(questions), columns=1, height=2.8, width=5.5)
+    for question, panel in zip(questions, panels, strict=True):
+        rows = table[table["question"] == question]
+        if several:
+            rows = rows.loc[rows.groupby(["design", "size"], sort=False)["chance"].idxmin()]
+        lines = rows.groupby("design" if several else "check", sort=False)
+        for number, (label, line) in enumerate(lines):
+            band = 2 * line["mc_error"]
+            panel.errorbar(
+                line["size"],
+                line["chance"],
+                band,
+                label=label,
+                elinewidth=0.6,
+                **style.series(number),
+            )
+        panel.axhline(power.target, color=style.GREY, linestyle=":", linewidth=0.8, label="target")
+        panel.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+        panel.set(
+            title=TITLES[question].replace("a model", "the true model"),
+            xlabel=power.size_label(question).capitalize(),
+            ylabel="Simulated chance, ± 2 standard errors",
+            ylim=(0, 1.03),
+        )
+        style.whole_ticks(panel.xaxis)
+    return figure

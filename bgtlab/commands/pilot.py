@@ -43,12 +43,18 @@ def pilot(
     run = piloting.plan_run(design, agents or (), sessions, seed, parse_settings(settings or ()))
     result = piloting.pilot(
         run.design,
-        out,
+        None if through_server else out,
         sessions=sessions,
         seed=run.seed,
         agents=run.agents,
         think_seconds=think_seconds,
     )
+    if through_server:
+        from lab import rehearsal
+
+        rehearsal.through_server(run.design, list(run.agents), sessions, run.seed, out)
+        result.check_folder(out)
+        print("The server's decisions are the simulator's.\n")
     print(f"{result}\n\nData: {out}")
     if result.budget.groups <= PLOTTED_GROUPS if plot is None else plot:
         result.plot(out / PLOT)

@@ -1,0 +1,199 @@
+"""Power analysis: how large a sample has to be, found by simulating the experiment many times."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.outcomes import parse_outcome
+from analysis.parallel import run_tasks
+from analysis.samples.difference import Difference
+from analysis.samples.fits import Precision, Rivals
+from analysis.samples.result import Power
+from analysis.samples.sampler import Question, Sampler
+from bots.simulator import MAX_DECISIONS
+from bots.spec import Agent, complete_agents
+from games.catalog import load_design, parse_settings
+from games.design import Design
+from games.errors import InputError, unknown
+
+Source = str | Path | Design
+Specs = str | Sequence[str | Agent]
+
+SIZES = (4, 8, 16, 32)
+UNITS = ("group", "session")
+MAX_SIZES = 1000
+MAX_CANDIDATES = 100
+MAX_REPLICATIONS = 100_000
+TREATMENT_GROUPS = 10**12  # numbered from here, so that the treatments share no group's draws
+
+
+def power(
+    design: Source | Sequence[Source],
+    *,
+    settings: Mapping[str, Any] | None = None,
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    agents: Specs = (),
+    versus: Mapping[str, Any] | None = None,
+    versus_design: Source | None = None,
+    versus_agents: Specs = (),
+    outcome: str | None = None,
+    test: str = "t",
+    alpha: float = 0.05,
+    precision: bool = False,
+    margins: Mapping[str, float] | None = None,
+    free: Sequence[str] = (),
+    rivals: Specs = (),
+    criterion: str = "bic",
+    sizes: Iterable[int] = SIZES,
+    unit: str = "group",
+    target: float = 0.8,
+    replications: int | None = None,
+    seed: int = 0,
+    workers: int | None = None,
+    ray: str | None = None,
+) -> Power:
+    """Ask up to three questions of each candidate design; by default, that of precision.
+
+    `versus...` or `outcome` asks for the power to detect a difference between treatments,
+    `precision` for that of the agents' own parameters, and `rivals` how often each is picked.
+    """
+    sizes = _checked(sizes, unit, target, replications)
+    compares = bool(versus or versus_design or versus_agents or outcome)
+    questions: list[tuple[str, Question]] = []
+    for label, own, specs in _candidates(design, settings, vary or {}, _listed(agents)):
+        sampler = Sampler(own, specs, sizes, unit, seed)
+        if compares:
+            changes = dict(versus or {})
+            base = load_design(versus_design, settings) if versus_design else own
+            other = load_design(base, changes)
+            playing = _listed(versus_agents) or (_listed(agents) if _recasts(changes) else specs)
+            treatment = Sampler(
+                other, _spelled(other, playing), sizes, unit, seed, TREATMENT_GROUPS
+            )
+            measured = parse_outcome(outcome or "payoff", own, other)
+            questions.append((label, Difference(sampler, treatment, measured, test, alpha)))
+        if precision or margins or free or not (compares or rivals):
+            questions.append((label, Precision(sampler, margins or {}, free)))
+        if rivals:
+            each = [replace(sampler, agents=_spelled(own, [rival])) for rival in _listed(rivals)]
+            questions.append((label, Rivals(each, criterion)))
+    currencies = {arm.design.currency for _, question in questions for arm in question.arms}
+    if len(currencies) > 1:
+        raise InputError(f"Costs in {' and '.join(sorted(currencies))} cannot be compared.")
+    table = _answer(questions, replications, workers, ray)
+    notes = {(question.name, label): question.describe() for label, question in questions}
+    return Power(table, unit, target, seed, currencies.pop(), notes)
+
+
+def parse_sizes(text: str) -> Iterator[int]:
+    """Read sizes such as 4,8,12-20."""
+    for part in text.split(","):
+        first, _, last = (end.strip() for end in part.partition("-"))
+        if not (first.isdecimal() and (last or first).isdecimal()):
+            raise InputError(f"sizes: '{part}' must be a whole number, or a range such as 4-20.")
+        yield from range(int(first), int(last or first) + 1)
+
+
+def parse_varied(assignments: Iterable[str]) -> dict[str, list[Any]]:
+    """Read KEY=A,B,... pairs."""
+    varied = {}
+    for assignment in assignments:
+        key, equals, values = assignment.partition("=")
+        each = [parse_settings([key + equals + value]) for value in values.split(",")]
+        varied[key.strip()] = [setting[key.strip()] for setting in each]
+    return varied
+
+
+def _checked(
+    sizes: Iterable[int], unit: str, target: float, replications: int | None
+) -> tuple[int, ...]:
+    given = list(islice(sizes, MAX_SIZES + 1))
+    if not 0 < len(given) <= MAX_SIZES or any(size < 1 or size % 1 for size in given):
+        raise InputError(f"sizes: give 1 to {MAX_SIZES:,} whole numbers, each at least 1.")
+    if unit not in UNITS:
+        raise unknown("unit", unit, UNITS)
+    if not 0 < target < 1:
+        raise InputError(f"target: is a chance, so must be between 0 and 1, not {target}.")
+    if replications is not None and not 2 <= replications <= MAX_REPLICATIONS:
+        raise InputError(f"replications: must be 2 to {MAX_REPLICATIONS:,}, not {replications}.")
+    return tuple(sorted(set(map(int, given))))
+
+
+def _listed(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | Path | Design) else list(given)
+
+
+def _spelled(design: Design, specs: Iterable[str | Agent]) -> tuple[str, ...]:
+    return tuple(map(str, complete_agents(design, specs)))
+
+
+def _recasts(changes: Mapping[str, Any]) -> bool:
+    """Whether changes are meant for the agents. Otherwise new payoffs must not rescale them."""
+    return bool(changes.keys() & {"agent_model", "agent_lambda"})
+
+
+def _candidates(
+    designs: Source | Sequence[Source],
+    settings: Mapping[str, Any] | None,
+    vary: Mapping[str, Sequence[Any]],
+    agents: list[str | Agent],
+) -> Iterator[tuple[str, Design, tuple[str, ...]]]:
+    """Each design with each combination of the varied settings: its label, itself, its agents."""
+    sources, labels = _listed(designs), set()
+    if not 0 < len(sources) * np.prod([len(values) for values in vary.values()]) <= MAX_CANDIDATES:
+        raise InputError(f"There must be 1 to {MAX_CANDIDATES} candidate designs.")
+    for source in sources:
+        base = load_design(source, settings)
+        for values in product(*vary.values()):
+            changes = dict(zip(vary, values, strict=True))
+            design = load_design(base, changes)
+            label = " ".join([base.name, *(f"{key}={value}" for key, value in changes.items())])
+            if label in labels:
+                raise InputError(f"Two candidate designs are named '{label}'. Set name in each.")
+            labels.add(label)
+            specs = agents if _recasts(changes) else _spelled(base, agents)
+            yield label, design, _spelled(design, specs)
+
+
+def _replicate(task: tuple[Question, range]) -> Any:
+    return task[0].replicate(task[1])
+
+
+def _answer(
+    questions: list[tuple[str, Question]],
+    replications: int | None,
+    workers: int | None,
+    ray: str | None,
+) -> pd.DataFrame:
+    tasks = []
+    for _, question in questions:
+        numbers = range(1, (replications or question.replications) + 1)
+        if (work := len(numbers) * sum(arm.decisions for arm in question.arms)) > MAX_DECISIONS:
+            raise InputError(f"That is {work:,} decisions. The limit is {MAX_DECISIONS:,}.")
+        starts = range(0, len(numbers), question.chunk)
+        tasks += [(question, numbers[start : start + question.chunk]) for start in starts]
+    done = run_tasks(_replicate, tasks, label="Simulating samples", workers=workers, ray=ray)
+    tables = []
+    for label, question in questions:
+        own = [result for task, result in zip(tasks, done, strict=True) if task[0] is question]
+        results = np.concatenate(own)
+        table, count = question.summarise(results), len(results)
+        chance, size = table.pop("chance"), table.pop("size")
+        common = {
+            "question": question.name,
+            "design": label,
+            "size": size,
+            "subjects": size * sum(arm.subjects_per_unit for arm in question.arms),
+            "cost": size * sum(arm.cost_per_unit for arm in question.arms),
+            "replications": count,
+            "chance": chance,
+            # Wilson's form, which does not vanish when every replication agrees.
+            "mc_error": np.sqrt(count * chance * (1 - chance) + 0.25) / (count + 1),
+        }
+        tables.append(pd.DataFrame(common).join(table))
+    return pd.concat(tables, ignore_index=True)

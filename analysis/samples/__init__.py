@@ -1,0 +1,1 @@
+"""Simulated samples of several sizes, and the questions that a power analysis asks of them."""

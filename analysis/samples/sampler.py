@@ -1,0 +1,102 @@
+"""Whole experiments, simulated over and over."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from analysis.dataset import Dataset, from_simulation
+from analysis.piloting import pilot
+from bots.simulator import batches_of, play_out
+from bots.spec import Agent, line_up
+from games.decisions import decision_table
+from games.design import Design
+from games.draws import Draws
+from games.play import Play
+
+COSTED_DECISIONS = 100_000
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """Samples of one treatment. A smaller sample is the first units of the largest.
+
+    The draws take a replication for one session, so an uncertain parameter is drawn once for it.
+    """
+
+    design: Design
+    agents: tuple[str, ...]
+    sizes: tuple[int, ...]  # ascending, in units
+    unit: str
+    seed: int
+    first_group: int = 1
+
+    @property
+    def groups_per_unit(self) -> int:
+        return self.design.groups if self.unit == "session" else 1
+
+    @property
+    def decisions(self) -> int:
+        """In the largest sample."""
+        return self.sizes[-1] * self.groups_per_unit * self.design.decisions_per_group
+
+    @property
+    def subjects_per_unit(self) -> int:
+        return self.groups_per_unit * self.design.group_size
+
+    @property
+    def cost_per_unit(self) -> float:
+        single = self.design.model_copy(update={"groups": 1})
+        sessions = max(1, COSTED_DECISIONS // single.decisions_per_group)
+        costed = pilot(single, sessions=sessions, seed=self.seed, agents=self.agents)
+        return self.groups_per_unit * costed.budget.cost_per_group
+
+    @cached_property
+    def seats(self) -> list[Agent]:
+        return line_up(self.design, self.agents)
+
+    def plays(self, replications: range) -> Iterator[Play]:
+        groups = range(self.first_group, self.first_group + self.sizes[-1] * self.groups_per_unit)
+        for draws in batches_of(self.design, self.seed, replications, groups):
+            yield play_out(self.design, self.seats, draws)
+
+    def data_sets(self, replication: int) -> Iterator[Dataset]:
+        """A data set of each size."""
+        names = [agent.model.name for agent in self.seats]
+        plays = self.plays(range(replication, replication + 1))
+        table = pd.concat([decision_table(play, names) for play in plays], ignore_index=True)
+        for size in self.sizes:
+            rows = size * self.groups_per_unit * self.design.decisions_per_group
+            yield from_simulation(self.design, table.iloc[:rows])
+
+    def true_values(self, replication: int) -> dict[str, float]:
+        """The parameters of the first seat's population in a replication."""
+        agent = self.seats[0]
+        if agent.variation is None:
+            return dict(agent.values)
+        draws = Draws(self.seed, np.array([replication]), np.array([1]))
+        drawn = agent.variation.of_sessions(agent.values, draws)
+        return {name: float(np.squeeze(value)) for name, value in drawn.items()}
+
+
+class Question(Protocol):
+    """Something that a sample may or may not get right."""
+
+    name: str
+    replications: int  # by default
+    chunk: int  # replications worth a task of their own
+
+    @property
+    def arms(self) -> list[Sampler]:
+        """The treatments that the real experiment would pay for."""
+
+    def describe(self) -> list[str]: ...
+
+    def replicate(self, replications: range) -> Any:
+        """An array whose first two axes run over replications and sizes."""
+
+    def summarise(self, results: Any) -> pd.DataFrame:
+        """Rows of size, check and chance, where a `required` chance has to reach the target."""

@@ -1,0 +1,71 @@
+"""A saved fit, read as the settings of an agent spec."""
+
+import json
+from collections.abc import Mapping
+from itertools import combinations
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from bots.mixture import mix, spec_options
+from bots.registry import get_model
+from bots.variation import ERROR, PAIR, SPREAD
+from games.errors import InputError
+
+FORMAT = 1
+MAX_BYTES = 200_000_000
+
+
+class SavedFit(NamedTuple):
+    model: str  # A+B for latent classes
+    options: dict[str, str]
+    estimates: dict[str, float]
+    free: tuple[str, ...]
+    covariance: Mapping[str, Mapping[str, float]]  # of the estimates that have a standard error
+
+    def numbers(self, held: set[str], uncertain: bool) -> dict[str, float]:
+        """The estimates but for those `held`, with their standard errors and correlations."""
+        names = [name for name in self.covariance if uncertain and name not in held]
+        errors = {name: self.covariance[name][name] ** 0.5 for name in names}
+        return {
+            **{name: value for name, value in self.estimates.items() if name not in held},
+            **{name + ERROR: error for name, error in errors.items()},
+            **{
+                a + PAIR + b: max(-1, min(1, self.covariance[a][b] / errors[a] / errors[b]))
+                for a, b in combinations(names, 2)
+            },
+        }
+
+    def spare(self, known: set[str], recast: bool) -> set[str]:
+        """What the model lacks here. An estimate is only dropped if an option `recast` it."""
+        lacking = {name for name in self.estimates if name.removesuffix(SPREAD) not in known}
+        return lacking - known - (set() if recast else set(self.free))
+
+
+def read_fit(path: Path) -> SavedFit:
+    if not path.is_file():
+        raise InputError(f"There is no saved fit {path}. `bgtlab fit --out FILE.json` writes one.")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path}: a saved fit may have at most {MAX_BYTES:,} bytes.")
+    try:
+        stored = json.loads(path.read_bytes())
+        if stored["format"] != FORMAT:
+            raise InputError(f"{path} has format {stored['format']}; this version reads {FORMAT}.")
+        return _saved(stored)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise InputError(f"{path} is not a fit saved by `bgtlab fit --out`.") from None
+
+
+def _saved(stored: dict[str, Any]) -> SavedFit:
+    classes = [get_model(*named) for named in stored["classes"]]
+    model = mix(classes) if classes else get_model(stored["model"], stored["options"])
+    names, rows = stored["covariance"]["index"], stored["covariance"]["data"]
+    known = {name: place for place, name in enumerate(names) if (rows[place][place] or 0) > 0}
+    return SavedFit(
+        model.name,
+        {key: str(value) for key, value in spec_options(model).items() if value is not None},
+        {name: float(own["estimate"]) for name, own in stored["parameters"].items()},
+        tuple(names),
+        {a: {b: float(rows[i][j]) for b, j in known.items()} for a, i in known.items()},
+    )
