@@ -16,11 +16,12 @@ from games.arrays import Bools, Floats, Ints
 FIRST_STEP = 0.83  # not round, so that no step lands exactly on a bifurcation
 CAREFUL_STEP = 1e-3  # only a step this short may pass a turning point or a bifurcation
 LEAST_STEP = 1e-9
-MAX_STEPS = 5000
+MAX_STEPS = 2000
 MAX_SHIFT = 0.2  # of a probability, in one step
 MAX_MISS = 0.03  # of a probability, between a step's prediction and the path
 MAX_TURN = 0.9  # the cosine between one tangent and the next
 NEAR, CLOSE = 1e-3, 1e-6  # last Newton steps, on the way and at an answer; errors are their squares
+ROUNDING = 1e-16  # in games with ties, this times lambda squared is the noise in a Newton step
 RIDGE = 1e-13  # keeps the Jacobian invertible exactly at a bifurcation
 
 
@@ -68,7 +69,7 @@ def settle(system: System, points: Floats, members: Ints, tries: int = 30) -> tu
         residuals, jacobians = system.linearised(points[:, left], members[left])
         steps = np.linalg.solve(jacobians[..., :-1], residuals.T[..., None])[..., 0].T
         points[:-1, left] -= steps
-        left = left[np.abs(steps).max(axis=0) > CLOSE]
+        left = left[np.abs(steps).max(axis=0) > CLOSE + ROUNDING * points[-1, left] ** 2]
         if not len(left):
             break
     return points, np.bincount(left, minlength=len(members)) == 0
@@ -89,6 +90,8 @@ def follow(system: System, members: Ints, ends: Floats) -> Iterator[tuple[Ints, 
     _, tangents, sides, _ = _correct(system, points, upward, members)
     lengths = np.full(len(members), FIRST_STEP)
     for _ in range(MAX_STEPS):
+        room = 1.1 * ends[places] - points[-1]
+        lengths = lengths / np.maximum(1, lengths * tangents[-1] / room)
         aims = points + lengths * tangents
         reached, onward, new_sides, last_step = _correct(system, aims, tangents, members[places])
         start, aimed, found = system.odds(np.stack([points, aims, reached], 1)).swapaxes(0, 1)
@@ -99,7 +102,7 @@ def follow(system: System, members: Ints, ends: Floats) -> Iterator[tuple[Ints, 
                 np.sqrt(np.abs(found - aimed).max(axis=0) / MAX_MISS),
                 np.sqrt(np.abs(1 - (onward * tangents).sum(axis=0)) / (1 - MAX_TURN)),
                 np.abs(reached - aims).max(axis=0) / (lengths / 3),
-                (last_step / NEAR) ** (1 / 4),
+                (last_step / (NEAR + 100 * ROUNDING * points[-1] ** 2)) ** (1 / 4),
             ],
             axis=0,
         )

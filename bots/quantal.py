@@ -85,6 +85,11 @@ class Branch:
         return self.points[-1] / self.spread
 
     @cached_property
+    def end(self) -> float:
+        """The highest scaled lambda that is used. Rounding ends some games with ties early."""
+        return min(END, self.points[-1, -1] * (1 - 1e-12))
+
+    @cached_property
     def turns(self) -> Ints:
         """The points at which lambda changes direction."""
         return np.flatnonzero(np.diff(np.diff(self.points[-1]) > 0)) + 1
@@ -92,7 +97,7 @@ class Branch:
     def near(self, sensitivity: Floats, crossing: Floats) -> Floats:
         """A guess at where the branch has each lambda for the given time, or else the last time."""
         lams = self.points[-1]
-        lam = np.minimum(sensitivity * self.spread, min(END, lams[-1] * (1 - 1e-12)))
+        lam = np.minimum(sensitivity * self.spread, self.end)
         if len(self.turns):
             count = np.cumsum(np.diff(lams[:, None] > lam, axis=0), axis=0)
             steps = (count >= np.minimum(np.rint(crossing), count[-1])).argmax(axis=0)
@@ -124,7 +129,7 @@ def _trace(stages: list[Stage]) -> list[Branch]:
     owners, points = (np.concatenate(part, axis=-1) for part in zip(*steps, strict=True))
     traced = [Branch(points[:, owners == k], payoff_scale(stages[k])[1]) for k in members]
     for stage, branch in zip(stages, traced, strict=True):
-        if branch.points[-1, -1] < LEAST_END:
+        if branch.end < LEAST_END:
             raise InputError(
                 f"The logit equilibria of game '{stage.name}' cannot be followed past lambda = "
                 f"{branch.sensitivities[-1]:.4g}. A slight change to a tied payoff should cure it."
@@ -146,7 +151,8 @@ def log_equilibrium(
 
 def limit(stage: Stage, role: str) -> Floats:
     """A role's probabilities on the branch as lambda grows without end."""
-    last_decade = np.array([END / 10, END]) / payoff_scale(stage)[1]
+    (branch,) = branches([stage])
+    last_decade = np.array([0.1, 1]) * branch.end / branch.spread
     earlier, last = np.exp(log_equilibrium(stage, role, last_decade)[:, 0].T)
     lasting = (last > FADING * earlier) | (last > 0.01)
     odds = np.where(lasting, last + (last - earlier) / 9, 0)  # errors shrink as 1 / lambda

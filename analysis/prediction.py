@@ -1,0 +1,188 @@
+"""What a model predicts for a design, before any data exists."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.outcomes import numbers
+from analysis.printing import Printed
+from analysis.tables import Format, Table
+from bots.model import Model
+from bots.registry import check_suited, get_model
+from bots.simulator import batches_of, play_out
+from bots.spec import Agent
+from bots.static import StaticModel
+from games.arrays import Floats, nearest_action
+from games.catalog import load_design
+from games.design import Design, SimultaneousDesign
+from games.errors import InputError
+from games.play import Play
+
+SIMULATED_DECISIONS = 200_000
+SIMULATED_GROUPS = (2, 2000)
+WIDEST = 14  # actions that fit on a line
+SHOWN_PERIODS = 15
+ALL_SEQUENCES = "all"
+
+Moment = tuple[int, str, int]  # game, role and period
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Prediction(Printed):
+    """`table` has game, role, period, action, probability and its Monte Carlo error `se`.
+
+    An exact prediction holds in every period, and has none. In the trust game the sequences are
+    pooled, and a borrower's probabilities are given a loan.
+    """
+
+    design: Design
+    agent: Agent
+    table: pd.DataFrame
+    groups: int | None = None  # simulated; None if the prediction is exact
+    seed: int | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        values = self.agent.values.items()
+        return {
+            "design": self.design.name,
+            "model": self.agent.model.name,
+            "parameters": {name: "inf" if np.isinf(value) else value for name, value in values},
+            "exact": self.groups is None,
+            "simulated_groups": self.groups,
+            "seed": self.seed,
+            "predictions": self.table.astype(object)
+            .where(self.table.notna(), None)
+            .to_dict("records"),
+        }
+
+    def parts(self) -> list[str | Table]:
+        values = ", ".join(f"{name} = {value:g}" for name, value in self.agent.values.items())
+        parts: list[str | Table] = [f"{self.agent.model.name} on {self.design.name}: {values}"]
+        if self.groups is None:
+            parts.append("Exact probabilities, the same in every period.")
+        else:
+            parts.append(
+                f"Shares in {self.groups:,} simulated groups (seed {self.seed}); the largest Monte "
+                f"Carlo standard error is {self.table['se'].max():.3f}."
+            )
+        if not isinstance(self.design, SimultaneousDesign):
+            parts.append("Sequences are pooled. A borrower's shares are of the loans made.")
+        return [*parts, *self._tables()]
+
+    def _tables(self) -> Iterator[Table]:
+        """One for each role and set of actions."""
+        rows: dict[tuple[str, tuple[str, ...]], list[dict[str, Any]]] = defaultdict(list)
+        for (game, role), own in self.table.groupby(["game", "role"], sort=False):
+            actions = tuple(own["action"].unique())
+            odds = own["probability"].to_numpy().reshape(-1, len(actions))
+            for place in np.unique(
+                np.linspace(0, len(odds) - 1, SHOWN_PERIODS).round().astype(int)
+            ):
+                where = {"game": game, "period": own["period"].iloc[place * len(actions)]}
+                rows[role, actions].append(where | _summary(actions, odds[place]))
+        for (role, actions), lines in rows.items():
+            frame = pd.DataFrame(lines)
+            columns: dict[str, tuple[str, Format]] = {
+                **({"game": ("Game", "")} if self.table["game"].nunique() > 1 else {}),
+                "period": ("Period", "d"),
+                **{str(k): (action, ".3f") for k, action in enumerate(actions)},
+                "mean": ("Mean", ".2f"),
+                **{name: (name, "g") for name in ("10%", "Median", "90%")},
+                "likeliest": ("Likeliest", ""),
+            }
+            yield Table("prediction", role.capitalize(), frame, columns)
+
+
+def _summary(actions: tuple[str, ...], odds: Floats) -> dict[str, Any]:
+    values = numbers(actions)
+    summary: dict[str, Any] = {} if values is None else {"mean": odds @ values}
+    if len(actions) <= WIDEST:
+        return summary | {str(place): chance for place, chance in enumerate(odds)}
+    if values is not None and odds.sum() > 0:
+        quantiles = np.quantile(values, [0.1, 0.5, 0.9], weights=odds, method="inverted_cdf")
+        summary |= dict(zip(("10%", "Median", "90%"), quantiles, strict=True))
+    top = np.argsort(-odds, kind="stable")[:3]
+    return summary | {"likeliest": ", ".join(f"{actions[k]} ({odds[k]:.3f})" for k in top)}
+
+
+def predict(
+    design: str | Path | Design,
+    model: str | Model,
+    *,
+    fix: Mapping[str, float] | None = None,
+    settings: Mapping[str, Any] | None = None,
+    initial: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    groups: int | None = None,
+    seed: int = 0,
+) -> Prediction:
+    """Choice probabilities when all play by the model, at its defaults except for `fix`.
+
+    They are exact for a model that does not learn, and else come from simulating `groups` groups.
+    """
+    design = load_design(design, settings)
+    model = get_model(model, dict(options or {}) | ({"initial": initial} if initial else {}))
+    check_suited(model, design)
+    model.check_can_play()
+    agent = Agent(model, model.values(design, fix))
+    if isinstance(model, StaticModel):
+        assert isinstance(design, SimultaneousDesign)
+        values = {**agent.values, **model.restrictions}
+        exact = [
+            _rows(design, (game, role, 0), np.exp(model.log_odds(values, stage, role)).ravel(), 0.0)
+            for game, stage in enumerate(design.stages)
+            for role in stage.roles
+        ]
+        return Prediction(design, agent, pd.concat(exact, ignore_index=True))
+    if groups is None:
+        groups = int(np.clip(SIMULATED_DECISIONS // design.decisions_per_group, *SIMULATED_GROUPS))
+    if groups < 2:
+        raise InputError(f"A simulated prediction needs at least 2 groups, not {groups}.")
+    return Prediction(design, agent, _simulate(design, agent, groups, seed), groups, seed)
+
+
+def _simulate(design: Design, agent: Agent, groups: int, seed: int) -> pd.DataFrame:
+    """Shares are ratios of sums over groups, and their errors are clustered by group."""
+    sums: dict[Moment, Any] = defaultdict(float)
+    for draws in batches_of(design, seed, range(1, groups + 1), range(1, 2)):
+        play = play_out(design, [agent] * design.group_size, draws)
+        for moment, counts in _counts(play).items():
+            made = np.broadcast_to(counts.sum(axis=0), counts.shape)
+            sums[moment] += np.stack([counts, made, counts**2, counts * made, made**2]).sum(axis=2)
+    tables = []
+    for moment, (chosen, made, squares, products, made_squares) in sums.items():
+        made = np.where(made > 0, made, np.nan)
+        shares = chosen / made
+        scatter = np.maximum(squares - 2 * shares * products + shares**2 * made_squares, 0)
+        tables.append(
+            _rows(design, moment, shares, np.sqrt(scatter * groups / (groups - 1)) / made)
+        )
+    return pd.concat(tables, ignore_index=True)
+
+
+def _counts(play: Play) -> dict[Moment, Floats]:
+    """How many of each group chose each action, [action, group]."""
+    design, groups = play.design, len(play.draws)
+    counts: dict[Moment, Any] = defaultdict(float)
+    seat_roles = np.array(design.seat_roles)
+    for record in play.records:
+        game = record.game if isinstance(design, SimultaneousDesign) else 0
+        for role in design.roles:
+            choices = nearest_action(record.moves[:, seat_roles[record.seats[0]] == role])
+            cells = (choices * groups + np.arange(groups)[:, None])[choices >= 0]
+            tally = np.bincount(cells, minlength=len(design.actions(game, role)) * groups)
+            counts[game, role, record.period] += tally.reshape(-1, groups)
+    return counts
+
+
+def _rows(design: Design, moment: Moment, odds: Floats, errors: Floats | float) -> pd.DataFrame:
+    game, role, period = moment
+    name = design.game_names[game] if isinstance(design, SimultaneousDesign) else ALL_SEQUENCES
+    periods = pd.array([period or None] * len(odds), "Int64")
+    where = {"game": name, "role": role, "period": periods, "action": design.actions(game, role)}
+    return pd.DataFrame(where | {"probability": odds, "se": errors})

@@ -1,0 +1,39 @@
+import json
+from typing import Annotated
+
+from typer import Option
+
+from bgtlab import options
+
+
+def predict(
+    design: options.Design,
+    model: options.Model,
+    fix: options.Fix = None,
+    settings: options.Settings = None,
+    initial: options.Initial = None,
+    model_options: options.ModelOptions = None,
+    groups: Annotated[
+        int | None,
+        Option(help="Groups to simulate for a model that learns.", show_default="up to 2,000"),
+    ] = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+) -> None:
+    """Show what a model predicts for a design, before any data exists."""
+    from analysis import prediction
+    from bots.spec import parse_number
+    from games.catalog import parse_settings
+
+    options.load_own_models()
+    result = prediction.predict(
+        design,
+        model,
+        fix={key: parse_number(key, str(text)) for key, text in parse_settings(fix or ()).items()},
+        settings=parse_settings(settings or ()),
+        initial=initial,
+        options=parse_settings(model_options or ()),
+        groups=groups,
+        seed=seed,
+    )
+    print(json.dumps(result.to_dict()) if as_json else result)
