@@ -57,10 +57,14 @@ class Manifest(BaseModel, defer_build=True):
     runs: list[StoredRun]
 
 
+def package_versions() -> dict[str, str]:
+    return {name: version(name) for name in PACKAGES} | {"python": platform.python_version()}
+
+
 def write_manifest(folder: Path, runs: Sequence[Run], files: Mapping[str, StoredFile]) -> None:
     manifest = Manifest(
         format=FORMAT,
-        versions={name: version(name) for name in PACKAGES} | {"python": platform.python_version()},
+        versions=package_versions(),
         files=dict(files),
         runs=[StoredRun(**vars(run) | {"design": run.design.settings()}) for run in runs],
     )

@@ -32,8 +32,8 @@ def open_decisions(file: Path, columns: Mapping[str, str] | None = None) -> Shee
     if len(sheet) < stored.rows:
         end = sheet.place(sheet.cells.index[-1]) if len(sheet) else sheet.name
         raise InputError(
-            f"{end}: the table ends after {len(sheet):,} rows, but {stored.rows:,} were written. It "
-            "is cut short, or rows were deleted. To fit a part on purpose, give it as a table "
+            f"{end}: the table ends after {len(sheet):,} rows, but {stored.rows:,} were written. "
+            "It is cut short, or rows were deleted. To fit a part on purpose, give it as a table "
             "with --design."
         )
     if len(sheet) > stored.rows:

@@ -1,0 +1,85 @@
+"""Playing recorded sessions again: people repeat their choices, and agents choose afresh."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from bots.agents import Agents
+from bots.simulator import batches
+from bots.spec import line_up
+from games.arrays import Ints
+from games.data_folder import Run
+from games.decisions import decision_table
+from games.design import MAX_PERIODS
+from games.play import Play, Source
+
+
+def replay(run: Run, recorded: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Batches of recorded rows beside the rows that the rules give, each indexed by `key`.
+
+    The recorded rows keep their line in the file as `line`. Groups stop where their record does.
+    """
+    seats = line_up(run.design, run.agents)
+    names = [agent.model.name for agent in seats]
+    recorded = _placed(run, recorded.reset_index(names="line")).sort_index(kind="stable")
+    units, first = recorded["unit"].to_numpy(), 0
+    for draws in batches(run.design, run.sessions, run.seed, run.first_session):
+        rows = recorded.iloc[slice(*np.searchsorted(units, [first, first + len(draws)]))]
+        if len(rows):
+            play = run.design.play(draws)
+            _play_on(
+                play, Agents(seats, play), rows.assign(unit=rows["unit"] - first), run.simulated
+            )
+            ruled = _placed(run, decision_table(play, names))
+            ends = rows.groupby("unit")["moment"].max()
+            yield rows, ruled[ruled["moment"].to_numpy() <= ends.reindex(ruled["unit"]).to_numpy()]
+        first += len(draws)
+
+
+def seat_of(run: Run, table: pd.DataFrame) -> pd.Series:
+    """Subjects are numbered on through the groups of a session."""
+    return table["subject"] - 1 - (table["group"] - 1) * run.design.group_size
+
+
+def _moment(games: Ints | int, periods: Ints | int) -> Ints | int:
+    return games * (MAX_PERIODS + 1) + periods
+
+
+def _placed(run: Run, table: pd.DataFrame) -> pd.DataFrame:
+    """With each row's group within the run, its moment and its seat, and one key for all three."""
+    design, games = run.design, table["game"].array
+    unit = (table["session"] - run.first_session) * design.groups + table["group"] - 1
+    game = pd.Index(design.game_names).get_indexer(games.categories)[games.codes]
+    moment, seat = _moment(game, table["period"].to_numpy()), seat_of(run, table)
+    key = (unit * _moment(len(design.game_names), 0) + moment) * design.group_size + seat
+    return table.assign(unit=unit, moment=moment, seat=seat).set_axis(key.to_numpy())
+
+
+def _controls(play: Play, rows: pd.DataFrame, simulated: bool) -> Ints:
+    """Who was at each row's controls, as far as the rules allow what the row claims."""
+    sources = rows["source"].array.codes.astype(int)
+    place = rows["unit"].to_numpy(), rows["seat"].to_numpy()
+    virtual = np.full(play.shape, simulated)
+    virtual[tuple(each[sources == Source.AGENT] for each in place)] = True
+    # An idle borrower's row does not say who sat there, but only a person is paid.
+    idle = np.where(rows["paid"].to_numpy() != 0, Source.HUMAN, Source.TAKEOVER)
+    sources = np.where(sources == Source.IDLE, idle, sources)
+    absent = Source.MISSED if play.design.leaves_out_absent else Source.TAKEOVER
+    sources[np.isin(sources, (Source.MISSED, Source.TAKEOVER))] = absent
+    return np.where(virtual[place] & (sources == Source.HUMAN), Source.AGENT, sources)
+
+
+def _play_on(play: Play, agents: Agents, rows: pd.DataFrame, simulated: bool) -> None:
+    controls, made = _controls(play, rows, simulated), rows["move"].to_numpy()
+    units, seats = rows["unit"].to_numpy(), rows["seat"].to_numpy()
+    by_moment = rows.groupby("moment").indices
+    last = max(by_moment)
+    while play.turn is not None and (moment := _moment(*play.turn[:2])) <= last:
+        now = by_moment.get(moment, slice(0))
+        sources, moves = np.full(play.shape, int(Source.AGENT)), np.full(play.shape, np.nan)
+        sources[units[now], seats[now]], moves[units[now], seats[now]] = controls[now], made[now]
+        by_agent = np.isin(sources, (Source.AGENT, Source.TAKEOVER))
+        if (by_agent & play.movers()).any():
+            moves = np.where(by_agent, agents.moves(), moves)
+        play.close(moves, sources)

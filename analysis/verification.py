@@ -1,0 +1,161 @@
+"""Confirming that a data folder is as it was written, and follows from its designs and seeds."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from analysis.reading.folder import decisions_file, open_decisions, run_of_rows
+from analysis.reading.rows import read_rows
+from analysis.reading.sheet import Sheet, check_size
+from analysis.replay import replay, seat_of
+from bots.spec import line_up
+from games.arrays import Bools
+from games.data_folder import Run, checksum, read_runs
+from games.errors import InputError
+from games.manifest import Manifest, package_versions, read_manifest
+
+LABELS = ("role", "choice", "type", "source", "agent_model")
+NUMBERS = ("partner", "payoff", "paid")
+PRECISION = 1e-12  # a spreadsheet keeps 15 digits
+NAMED = 10
+
+
+@dataclass(repr=False)
+class Verification:
+    """`differences` names the first of the `mismatches`."""
+
+    folder: Path
+    files: int = 0
+    sessions: int = 0
+    decisions: int = 0
+    agent_moves: int = 0
+    mismatches: int = 0
+    differences: list[str] = field(default_factory=list)
+    other_versions: list[str] = field(default_factory=list)
+    replay_agrees: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return not self.mismatches
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def add(self, differences: list[str], count: int | None = None) -> None:
+        self.mismatches += len(differences) if count is None else count
+        self.differences = [*self.differences, *differences][:NAMED]
+
+    def __repr__(self) -> str:
+        confirmed = (
+            f"every payoff, payment, pairing and type, and {self.agent_moves:,} moves of agents "
+            f"(sessions: {self.sessions:,}, decisions: {self.decisions:,})."
+        )
+        if self.ok:
+            return f"Verified {self.folder}: {self.files} checksums match.\nA replay confirms {confirmed}"
+        lines = [f"{self.folder} fails verification. Differences: {self.mismatches:,}."]
+        lines += [f"  {difference}" for difference in self.differences]
+        if self.mismatches > len(self.differences):
+            lines.append(f"  ... and {self.mismatches - len(self.differences):,} more.")
+        if self.replay_agrees:
+            lines.append(f"A replay still confirms {confirmed}")
+        elif self.other_versions:
+            lines.append(f"It was written with other versions: {', '.join(self.other_versions)}.")
+        return "\n".join(lines)
+
+
+def verify(folder: str | Path) -> Verification:
+    """Check the checksums, then replay every session from its frozen design and seed."""
+    folder = Path(folder)
+    manifest, runs = read_manifest(folder), read_runs(folder)
+    for run in runs:
+        line_up(run.design, run.agents)  # a model that is not installed is no fault of the data
+    check_size(str(folder), max((file.rows or 0 for file in manifest.files.values()), default=0))
+    result = Verification(folder, len(manifest.files), sum(run.sessions for run in runs))
+    result.other_versions = [
+        f"{name} {then} (now {now})"
+        for name, now in package_versions().items()
+        if (then := manifest.versions.get(name, now)) != now
+    ]
+    result.add(_changed_files(folder, manifest))
+    before = result.mismatches
+    try:
+        sheet = open_decisions(decisions_file(folder))
+        run_of_row = run_of_rows(sheet, runs) if len(sheet) else np.zeros(0, int)
+        for place in np.flatnonzero(np.bincount(run_of_row)).tolist():
+            _verify_run(result, runs[place], sheet.rows(run_of_row == place))
+    except InputError as error:
+        result.add([str(error)])
+    result.replay_agrees = result.mismatches == before
+    return result
+
+
+def _changed_files(folder: Path, manifest: Manifest) -> list[str]:
+    paths = {folder / Path(name).name: file.sha256 for name, file in manifest.files.items()}
+    return [
+        f"{path} has changed: its checksum differs." if path.is_file() else f"{path} is missing."
+        for path, stored in paths.items()
+        if not path.is_file() or checksum(path) != stored
+    ]
+
+
+def _verify_run(result: Verification, run: Run, sheet: Sheet) -> None:
+    for column in ("group", "subject"):
+        sheet.need(column, "to tell the seats apart")
+    table = read_rows(sheet, run.design)
+    for column in ("group", "subject", "partner"):
+        if not pd.api.types.is_integer_dtype(table[column]):
+            raise InputError(f"{sheet.name}: column {column} no longer holds whole numbers.")
+    seated = seat_of(run, table).between(0, run.design.group_size - 1)
+    seated &= table["group"].between(1, run.design.groups)
+    sheet.refuse(table, ~seated, "subject", "the design has no subject {subject} in group {group}.")
+    for recorded, ruled in replay(run, table):
+        result.decisions += len(recorded)
+        result.agent_moves += int(ruled["source"].isin(("agent", "takeover")).sum())
+        _compare(result, sheet, recorded, ruled)
+
+
+def _compare(
+    result: Verification, sheet: Sheet, recorded: pd.DataFrame, ruled: pd.DataFrame
+) -> None:
+    places = ruled.index.get_indexer(recorded.index)
+    surplus = (places < 0) | recorded.index.duplicated()
+    absent = ruled[np.bincount(places[~surplus], minlength=len(ruled)) == 0]
+    lines = recorded["line"][surplus]
+    result.add(
+        [f"{sheet.place(line)}: the replay has no such row." for line in lines[:NAMED]], len(lines)
+    )
+    result.add(
+        [f"{sheet.name} lacks the row of {_who(row)}." for _, row in absent[:NAMED].iterrows()],
+        len(absent),
+    )
+    recorded, ruled = recorded[~surplus], ruled.iloc[places[~surplus]]
+    columns = (*LABELS, *NUMBERS)
+    rows, which = np.nonzero(np.transpose([_differ(recorded[c], ruled[c]) for c in columns]))
+    named = []
+    for row, column in zip(rows[:NAMED], np.take(columns, which[:NAMED]), strict=True):
+        own, right = recorded.iloc[row], ruled.iloc[row]
+        named.append(
+            f"{sheet.place(own['line'], column)}: is {_shown(own[column])}, but the replay gives "
+            f"{_shown(right[column])} ({_who(own)})."
+        )
+    result.add(named, len(rows))
+
+
+def _differ(recorded: pd.Series, ruled: pd.Series) -> Bools:
+    if recorded.name in NUMBERS:
+        numbers = [each.to_numpy(float, na_value=np.nan) for each in (recorded, ruled)]
+        return ~np.isclose(*numbers, rtol=PRECISION, atol=PRECISION, equal_nan=True)
+    known = ruled.cat.categories.get_indexer(recorded.cat.categories)
+    return known[recorded.array.codes] != ruled.array.codes
+
+
+def _shown(value: object) -> str:
+    if pd.isna(value) or value == "":
+        return "empty"
+    return f"'{value}'" if isinstance(value, str) else f"{value:.15g}"
+
+
+def _who(row: pd.Series) -> str:
+    return ", ".join(f"{key} {row[key]}" for key in ("session", "subject", "game", "period"))
