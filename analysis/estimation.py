@@ -6,14 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from analysis.likelihood import Likelihood
-from analysis.search.climbing import LEAST_DAMPING, climb, newton_step, positive
+from analysis.search.climbing import climb, newton_step, positive
 from analysis.search.space import Space
 from analysis.search.surface import IMPOSSIBLE, Shape, Surface
-from bots.model import checked_values
+from bots.model import Values, checked_values
 from games.arrays import Floats
 from games.errors import InputError, unknown
 
 STARTS = 4
+MAX_STARTS = 1000
 MAX_FREE = 300
 SCAN_DECISIONS = 150_000  # the scan takes about this many points times decisions, within:
 SCAN_POINTS = (16, 256)
@@ -80,6 +81,17 @@ def surface_of(
     )
 
 
+def check_ceilings(likelihood: Likelihood, values: Values, fixed: Iterable[str]) -> None:
+    """A model clips a value to its ceiling, and a table must not show one that was not used."""
+    for name in fixed:
+        ceiling = likelihood.parameters[name].ceiling
+        if ceiling and values[name] > (most := float(ceiling(values))) + 1e-9:
+            raise InputError(
+                f"{likelihood.model.name}: {name} is fixed at {values[name]:g}, but the other "
+                f"parameters allow at most {most:.4g}. Fix it lower, or free it."
+            )
+
+
 def find_peak(
     surface: Surface, start: Mapping[str, float] | None = None, starts: int = STARTS, seed: int = 0
 ) -> Peak:
@@ -88,8 +100,8 @@ def find_peak(
         terms = surface.likelihood.contributions(space.held)
         nothing = Shape(np.empty((0, terms.shape[1])), np.empty((0, 0)))
         return Peak(surface, np.empty(0), float(terms.sum()), True, nothing)
-    if starts < 1:
-        raise InputError(f"The number of starts must be at least 1, not {starts}.")
+    if not 1 <= starts <= MAX_STARTS:
+        raise InputError(f"The number of starts must be from 1 to {MAX_STARTS:,}, not {starts}.")
     defaults = {p.name: p.default for p in space.parameters}
     points = [space.point(defaults | dict(start))] if start else []
     if starts > len(points):
@@ -132,8 +144,7 @@ def confirm(surface: Surface, point: Floats, height: float, rng: np.random.Gener
         if height <= IMPOSSIBLE:
             return Peak(surface, point, -np.inf, False, shape)
         slopes, bends = shape.scores.sum(axis=1)[None], positive(shape.information)[None]
-        room = (space.lower - point)[None], (space.upper - point)[None]
-        left = newton_step(slopes, bends, *room, np.array([LEAST_DAMPING]))[1][0]
+        _, (left,) = newton_step(slopes, bends, space.lower - point, space.upper - point)
         inside = (space.lower < point) & (point < space.upper)
         curved = (np.linalg.eigvalsh(shape.information[inside][:, inside]) > 1).all()
         if left < CONVERGED and curved:

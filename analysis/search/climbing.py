@@ -27,6 +27,7 @@ class Summit(NamedTuple):
     points: Floats
     heights: Floats
     settled: Bools  # whether the slope says that nothing is left to gain
+    last_steps: Floats  # too small to be worth an evaluation
 
 
 def climb(
@@ -50,7 +51,7 @@ def climb(
     bends = _outer(scores) if information is None else np.array(information)
     damping = np.full(len(points), LEAST_DAMPING)
 
-    def plan(some: Ints, damping: Floats) -> tuple[Floats, Floats]:
+    def plan(some: Ints, damping: Floats | float) -> tuple[Floats, Floats]:
         room = lower[some] - points[some], upper[some] - points[some]
         return newton_step(slopes[some], bends[some], *room, damping)
 
@@ -82,16 +83,21 @@ def climb(
         points[moved], heights[moved] = tried[better], reached[better]
         slopes[moved] = new_slopes[better]
 
-    steps, left = plan(np.arange(len(points)), np.full(len(points), LEAST_DAMPING))
-    return Summit(points, heights, left <= 100 * tolerance)
+    steps, left = plan(np.arange(len(points)), LEAST_DAMPING)
+    return Summit(points, heights, left <= 100 * tolerance, steps)
 
 
 def newton_step(
-    slopes: Floats, bends: Floats, below: Floats, above: Floats, damping: Floats
+    slopes: Floats,
+    bends: Floats,
+    below: Floats,
+    above: Floats,
+    damping: Floats | float = LEAST_DAMPING,
 ) -> tuple[Floats, Floats]:
     """Each problem's step up its quadratic, from `below` to `above`, and the gain hoped for."""
     eye = np.eye(slopes.shape[1])
-    damped = bends + damping[:, None, None] * eye + 1e-13 * bends * eye
+    damped = bends + (np.reshape(damping, (-1, 1, 1)) + 1e-13 * bends) * eye
+    below, above = np.broadcast_to(below, slopes.shape), np.broadcast_to(above, slopes.shape)
     held = ((below >= 0) & (slopes <= 0)) | ((above <= 0) & (slopes >= 0))
     steps, some = np.zeros_like(slopes), np.arange(len(slopes))
     while len(some):  # go as far as the first bound, hold that coordinate there, and aim again

@@ -35,10 +35,14 @@ class Space:
         self._ends = np.where(
             np.isinf(self.bounds), np.sign(self.bounds) * FARTHEST * self.scales, self.bounds
         )
-        self.lower, self._top = np.arcsinh(self._ends / self.scales)
-        capped = np.array([p.ceiling is not None for p in self.parameters], bool)
-        self.upper = np.where(capped, self.lower + 1, self._top)
-        self._capped = np.flatnonzero(capped)
+        self.lower, self.top = self.plain(self._ends)
+        self.capped = np.array([p.ceiling is not None for p in self.parameters], bool)
+        self.upper = np.where(self.capped, self.lower + 1, self.top)
+        self._capped = np.flatnonzero(self.capped)
+
+    def plain(self, values: Floats) -> Floats:
+        """The coordinates that values would have if there were no ceilings."""
+        return np.arcsinh(values / self.scales)
 
     def natural(self, points: Floats) -> Floats:
         """The parameters' values at some points, exact on the bounds."""
@@ -55,11 +59,17 @@ class Space:
     def point(self, values: Mapping[str, float]) -> Floats:
         """The point of the box that is nearest to some values."""
         wanted = np.clip(np.array([values[name] for name in self.names], float), *self._ends)
-        point = np.arcsinh(wanted / self.scales)
+        point = self.plain(wanted)
         for i in self._capped:
             room = self._room(i, self._ceiling(i, self.natural(point), before=True))
             point[i] = self.lower[i] + (point[i] - self.lower[i]) / max(room, 1e-12)
         return np.clip(point, self.lower, self.upper)
+
+    def jacobian(self, point: Floats) -> Floats:
+        """How the values change with the coordinates, [value, coordinate]."""
+        axes = 1e-6 * np.eye(len(point))
+        up, down = np.minimum(point + axes, self.upper), np.maximum(point - axes, self.lower)
+        return (self.natural(up) - self.natural(down)).T / np.diag(up - down)
 
     def values(self, point: Floats) -> dict[str, float]:
         return self.held | dict(zip(self.names, self.natural(point).tolist(), strict=True))

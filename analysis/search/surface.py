@@ -30,12 +30,13 @@ class Surface:
 
     def each(self, points: Floats) -> Floats:
         """Each subject's log-likelihood: [..., coordinate] to [..., subject]."""
-        return self._evaluate(points, lambda terms: terms)
+        return self.evaluate(points, lambda terms: terms)
 
     def total(self, points: Floats) -> Floats:
-        return self._evaluate(points, lambda terms: terms.sum(axis=1))
+        return self.evaluate(points, lambda terms: terms.sum(axis=1))
 
-    def _evaluate(self, points: Floats, reduce: Callable[[Floats], Floats]) -> Floats:
+    def evaluate(self, points: Floats, reduce: Callable[[Floats], Floats]) -> Floats:
+        """`reduce` of the subjects' log-likelihoods, taken in pieces so that memory stays small."""
         flat = points.reshape(-1, points.shape[-1])
         size = max(1, MAX_CELLS // len(self.likelihood.subjects))
         pieces = []

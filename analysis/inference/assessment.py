@@ -1,0 +1,138 @@
+"""From a peak to a table: each parameter's standard error, interval and status, with warnings."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.estimation import Peak, confirm
+from analysis.inference.bootstrap import Refits
+from analysis.inference.clusters import FEWEST, Clusters, critical_value
+from analysis.inference.covariance import FLAT, Precision, precision_of
+from analysis.inference.profiles import profile
+from games.arrays import Bools, Floats
+
+FIXED, ON_BOUND, IS_FLAT, UNTOLD = "fixed", "on its bound", "not identified", "too few subjects"
+MAX_PROFILED_BY_DEFAULT = 12  # free parameters; beyond that, profiles cost many times the fit
+BETTER = 1e-3  # of log-likelihood
+RESTARTS = 3
+
+
+class Assessment(NamedTuple):
+    peak: Peak  # higher than the one given, if a profile led to a higher one
+    precision: Precision
+    ends: Floats  # of the profile intervals, [parameter, 2]; NaN where there is none
+
+
+def assess(peak: Peak, clusters: Clusters, asked: Collection[str] | None) -> Assessment:
+    """`asked` names the parameters to profile; by default, those near a bound or poorly known."""
+    space = peak.surface.space
+    for restarts_left in reversed(range(RESTARTS)):
+        precision = precision_of(peak, clusters)
+        critical = _critical(precision, clusters)
+        reach = critical * precision.spread * np.sqrt(precision.inflation)
+        wanted = np.isin(space.names, list(asked or ()))
+        if asked is None and len(space.names) <= MAX_PROFILED_BY_DEFAULT:
+            wanted = _doubtful(peak, precision, critical) & np.isfinite(peak.loglik)
+        drops = critical**2 * np.maximum(precision.inflation, 1e-3) / 2
+        found = profile(peak, np.flatnonzero(wanted), drops[wanted], reach[wanted])
+        if found.best_height < peak.loglik + BETTER or not restarts_left:
+            break
+        peak = confirm(peak.surface, found.best_point, found.best_height, np.random.default_rng(0))
+    ends = np.full((len(space.names), 2), np.nan)
+    ends[wanted] = found.ends
+    # A range counted in multiples, like tau's or lambda's, has no meaningful far end.
+    endless = (ends[:, 1] == space.bounds[1]) & (space.top - space.lower > 2 * FLAT)
+    flat = precision.flat | endless | (ends[:, 0] == -np.inf)
+    converged = peak.converged and found.best_height < peak.loglik + BETTER
+    return Assessment(peak._replace(converged=converged), precision._replace(flat=flat), ends)
+
+
+def _critical(precision: Precision, clusters: Clusters) -> Floats:
+    """t(G - 1) for a clustered standard error; the normal's for one from the curvature."""
+    return np.where(precision.clustered, critical_value(clusters.freedom), critical_value(np.inf))
+
+
+def _doubtful(peak: Peak, precision: Precision, critical: Floats) -> Bools:
+    space = peak.surface.space
+    reach = critical * precision.spread * np.sqrt(np.maximum(precision.inflation, 1))
+    near = np.minimum(peak.point - space.lower, space.upper - peak.point) < reach
+    return (
+        (near | precision.leaning | (reach > FLAT / 2))
+        & (precision.carriers > 0)
+        & ~precision.untold
+    )
+
+
+def tabulate(
+    assessment: Assessment, clusters: Clusters, refits: Refits | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The free parameters' table and covariance."""
+    peak, precision, ends = assessment
+    space = peak.surface.space
+    status = np.select(
+        [precision.untold, precision.flat, precision.on_bound], [UNTOLD, IS_FLAT, ON_BOUND], ""
+    )
+    covariance = precision.covariance
+    if refits is not None:
+        covariance = clusters.factor * np.atleast_2d(np.cov(refits.values.T))
+    regular = status == ""
+    covariance = np.where(regular & regular[:, None], covariance, np.nan)
+    estimates, errors = space.natural(peak.point), np.sqrt(np.diag(covariance))
+    wald = estimates + np.outer([-1, 1], _critical(precision, clusters) * errors)
+    profiled = ~np.isnan(ends[:, 0])
+    low, high = np.where(profiled, ends.T, np.clip(wald, *space.bounds))
+    interval = np.select([profiled, regular], ["profile", "t"], "")
+    columns = {"estimate": estimates, "se": errors, "low": low, "high": high}
+    names = list(space.names)
+    table = pd.DataFrame(columns | {"interval": interval, "status": status}, names)
+    return table, pd.DataFrame(covariance, names, names)
+
+
+def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | None) -> Iterator[str]:
+    peak, precision, _ = assessment
+    space = peak.surface.space
+    names, values = np.array(space.names), space.natural(peak.point)
+    if not peak.converged:
+        yield "The search did not converge: these values may not be the maximum. Try more starts."
+    if peak.others:
+        yield (
+            f"The likelihood has more than one top: a start ended at {max(peak.others):.2f}. "
+            "More starts make it surer that this is the highest."
+        )
+    for i in np.flatnonzero(precision.untold):
+        yield (
+            f"{names[i]} cannot be told from these data: it is not identified by the choices of "
+            f"only {_subjects(precision.carriers[i])}."
+        )
+    if (flat := precision.flat & ~precision.untold).any():
+        verb, pronoun = ("is", "it") if flat.sum() == 1 else ("are", "them")
+        yield (
+            f"{', '.join(names[flat])} {verb} not identified: the likelihood is flat, or nearly so, "
+            f"along {pronoun}. Very different values fit about as well, so there is no standard error."
+        )
+    for i in np.flatnonzero(precision.on_bound & ~precision.flat & ~precision.untold):
+        side = "lower" if peak.point[i] <= space.lower[i] else "upper"
+        yield (
+            f"{names[i]} is on its {side} bound, {values[i]:.4g}, so it has no standard error. "
+            "Those of the others take it as given."
+        )
+    regular = ~(precision.flat | precision.untold | precision.on_bound)
+    if clusters.unit == "subject" and (regular & precision.clustered).any():
+        yield (
+            f"There are too few groups to cluster by (under {FEWEST}), so standard errors are "
+            "clustered by subject. They are too small if subjects who meet share errors."
+        )
+    if (few := regular & ~precision.clustered).any():
+        source = "the curvature alone" if refits is None else "resamples of those few"
+        yield (
+            f"{', '.join(names[few])}: only the choices of {_subjects(precision.carriers[few].max())} "
+            f"bear on this. The standard error comes from {source}, and is about them, not others."
+        )
+    if refits is not None and not refits.converged.all():
+        yield f"{(~refits.converged).sum()} of {len(refits.converged)} refits did not converge."
+
+
+def _subjects(count: int) -> str:
+    return f"{count} subject{'s' * int(count != 1)}"

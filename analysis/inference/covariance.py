@@ -1,0 +1,87 @@
+"""The clustered covariance of an estimate, and the parameters for which it would mislead."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.estimation import Peak
+from analysis.inference.clusters import FEWEST, Clusters
+from analysis.search.climbing import positive
+from games.arrays import Bools, Floats, Ints
+
+FLAT = 1.0  # a standard error in coordinates: all of [0, 1], or a factor of e
+LEAST_INFORMATION = 1e-3  # below this, curvature is rounding error
+PRESSING = 1e-3  # a slope that holds an estimate against its bound
+FELT = 1e-7  # a score above rounding error
+LEANING = 1.1
+VAGUE = 0.1  # a standard error, as a share of a parameter's range
+
+
+class Precision(NamedTuple):
+    """Arrays run over the free parameters."""
+
+    covariance: Floats
+    spread: Floats  # standard errors in coordinates from the curvature alone, with none held
+    inflation: Floats  # the clustered variance over the curvature's
+    carriers: Ints  # the subjects whose likelihood depends on the parameter
+    on_bound: Bools
+    leaning: Bools  # precise only because another is held on its bound
+    flat: Bools
+    untold: Bools  # carried by too few subjects to say anything
+
+    @property
+    def clustered(self) -> Bools:
+        return self.carriers >= FEWEST
+
+
+def precision_of(peak: Peak, clusters: Clusters) -> Precision:
+    """H^-1 (sum_g s_g s_g') H^-1 G / (G - 1), with an estimate that presses on a bound held there.
+
+    The scores of a parameter that few subjects carry sum to zero among those few, so their spread
+    says nothing. Its variance comes from the curvature alone.
+    """
+    space, point = peak.surface.space, peak.point
+    scores, information = peak.shape
+    slopes, by_cluster = scores.sum(axis=1), clusters.sums(scores)
+    by_cluster -= by_cluster.mean(axis=1, keepdims=True)
+    meat = clusters.factor * by_cluster @ by_cluster.T
+    carriers = (np.abs(scores) > FELT).sum(axis=1)
+    few = carriers < FEWEST
+
+    def sandwich(information: Floats, moving: Bools) -> tuple[Floats, Floats]:
+        """The covariance, and the variances that the curvature alone would give."""
+        inverse = np.zeros_like(information)
+        inverse[np.ix_(moving, moving)] = np.linalg.inv(
+            positive(information[np.ix_(moving, moving)], LEAST_INFORMATION)
+        )
+        mixed = np.where(few | few[:, None], information, meat)
+        robust = inverse @ positive(mixed, 0) @ inverse
+        return np.where(few & few[:, None], inverse, robust), np.diag(inverse)
+
+    low, high = point <= space.lower, point >= space.upper
+    held = (low & (slopes < -PRESSING)) | (high & (slopes > PRESSING))
+    covariance, variances = sandwich(information, ~held)
+    flat = variances > FLAT**2
+    inflation, spread = np.diag(covariance) / np.where(held, 1, variances), np.sqrt(variances)
+    if held.any():
+        # Beyond a bound the likelihood need not curve down; the scores then stand in for that.
+        curved = np.linalg.eigvalsh(information).min() > 0
+        robust, released = sandwich(information if curved else scores @ scores.T, held | ~held)
+        typical = np.median(inflation[~held]) if not held.all() else 0
+        inflation = np.where(held, np.maximum(np.diag(robust) / released, typical), inflation)
+        spread = np.sqrt(released)
+    on_bound = (low | high) & ~flat
+    width = space.upper - space.lower
+    ranged = np.isfinite(space.bounds).all(axis=0)
+    untold = few & ranged & (carriers > 0) & (on_bound | (np.sqrt(variances) > VAGUE * width))
+    jacobian = space.jacobian(point)
+    return Precision(
+        covariance=jacobian @ covariance @ jacobian.T,
+        spread=spread,
+        inflation=np.where(few, 1, inflation),
+        carriers=carriers,
+        on_bound=on_bound,
+        leaning=spread > LEANING * np.sqrt(variances),
+        flat=flat,
+        untold=untold,
+    )

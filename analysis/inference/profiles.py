@@ -1,0 +1,82 @@
+"""Profile-likelihood intervals, which stay right near a bound, where estimate ± t se does not."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from analysis.estimation import Peak
+from analysis.search.climbing import climb, positive
+from games.arrays import Floats, Ints
+
+CLOSE = 0.005  # of the critical value
+ROUNDS = 20
+PULL = 1e4  # holds a value whose coordinate is only a share of its ceiling
+
+
+class Profiles(NamedTuple):
+    ends: Floats  # [parameter, 2]; a bound where the likelihood never falls far enough
+    best_point: Floats  # the highest point met, which should be the peak
+    best_height: float
+
+
+def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats) -> Profiles:
+    """Where the log-likelihood, maximised over the rest, has fallen by `drops`.
+
+    Both ends of every interval are sought at once, first at a distance of `guesses`. The square root
+    of the fall is nearly linear in the distance, so a few secant steps find them.
+    """
+    space = peak.surface.space
+    which, drops, sides = (
+        np.repeat(which, 2),
+        np.repeat(drops, 2),
+        np.resize([-1, 1], 2 * len(which)),
+    )
+    origin = space.plain(space.natural(peak.point))[which]
+    room = np.where(sides > 0, space.top[which] - origin, origin - space.lower[which])
+    distance = np.minimum(np.clip(np.repeat(guesses, 2), 1e-3, 0.5), room)
+    # The last distances found inside and outside the interval, with their roots.
+    inside, outside = np.zeros((2, len(which))), np.full((2, len(which)), np.nan)
+    points = np.tile(peak.point, (len(which), 1))
+    best_point, best_height = peak.point, peak.loglik
+    live = np.flatnonzero(room > 1e-9)
+    for _ in range(ROUNDS):
+        if not len(live):
+            break
+        targets = (origin + sides * distance)[live]
+        found, heights = _best_at(peak, points[live], which[live], targets)
+        if heights.max() > best_height:
+            best_point, best_height = found[heights.argmax()], float(heights.max())
+        roots = np.sqrt(np.maximum(peak.loglik - heights, 0) / drops[live])
+        within = roots < 1
+        points[live[within]] = found[within]
+        inside[:, live[within]] = distance[live[within]], roots[within]
+        outside[:, live[~within]] = distance[live[~within]], roots[~within]
+        live = live[(np.abs(roots - 1) > CLOSE) & (inside[0, live] < room[live])]
+        (near, low), (far, high) = inside[:, live], outside[:, live]
+        between = near + (far - near) * np.clip((1 - low) / (high - low), 0.05, 0.95)
+        beyond = np.minimum(near / np.maximum(low, 0.25), room[live])
+        distance[live] = np.where(np.isnan(far), beyond, between)
+    ends = space.scales[which] * np.sinh(origin + sides * distance)
+    open_ended = (distance >= room) & np.isnan(outside[0])
+    ends = np.where(open_ended, space.bounds[(sides > 0) * 1, which], ends)
+    return Profiles(ends.reshape(-1, 2), best_point, best_height)
+
+
+def _best_at(peak: Peak, points: Floats, which: Ints, targets: Floats) -> tuple[Floats, Floats]:
+    """The best points, and their heights, at which one parameter each has a given value."""
+    surface, space = peak.surface, peak.surface.space
+    own = np.eye(len(peak.point), dtype=bool)[which]
+    pinned, pulled = own & ~space.capped, own & space.capped
+    lower = np.where(pinned, targets[:, None], space.lower)
+    upper = np.where(pinned, targets[:, None], space.upper)
+
+    def terms(problems: Ints, at: Floats) -> Floats:
+        misses = space.plain(space.natural(at)) - targets[problems, None, None]
+        penalty = PULL / 2 * ((misses * pulled[problems, None]) ** 2).sum(axis=2)
+        return (surface.total(at) - penalty)[..., None]
+
+    rates = space.jacobian(peak.point) / np.hypot(space.scales, space.natural(peak.point))[:, None]
+    stiff = pulled @ rates
+    bends = positive(peak.shape.information, 1) + PULL * stiff[:, None] * stiff[..., None]
+    summit = climb(terms, points, lower, upper, bends, tolerance=1e-4)
+    return summit.points, summit.heights

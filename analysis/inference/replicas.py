@@ -1,0 +1,74 @@
+"""Simulated data of the same size and pattern as a real data set."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from analysis.dataset import Dataset, Part, from_simulation
+from analysis.panel import SUBJECT
+from bots.model import Model
+from bots.simulator import simulate
+from bots.spec import Agent
+from bots.variation import take_variation
+from games.catalog import load_design
+from games.design import SimultaneousDesign
+from games.errors import InputError
+
+
+class Replicator:
+    """Each real subject gets a simulated twin, whose choices are scored where the subject's are.
+
+    The model takes every seat, also those that were not scored.
+    """
+
+    def __init__(self, data: Dataset, model: Model, values: Mapping[str, float]) -> None:
+        try:
+            model.check_can_play()
+        except InputError as error:
+            raise InputError(f"This test simulates the model, which it cannot. {error}") from None
+        own = dict(values)
+        variation = take_variation(model.parameters(data.design), own)
+        self.agent = Agent(model, own, variation=variation)
+        self.plans = [_Plan(part) for part in data.parts]
+
+    def __call__(self, seed: tuple[int, ...]) -> Dataset:
+        seeds = np.random.SeedSequence(seed).generate_state(len(self.plans)).tolist()
+        parts = (
+            plan.simulate(self.agent, own) for plan, own in zip(self.plans, seeds, strict=True)
+        )
+        return Dataset(tuple(parts), "simulated data")
+
+
+class _Plan:
+    def __init__(self, part: Part) -> None:
+        decisions, design = part.decisions, part.design
+        settings = {"groups": 1}
+        if design.flexible_size:
+            sizes = decisions.groupby(SUBJECT[:2], observed=True)["subject"].nunique()
+            settings["group_size"] = max(2, int(sizes.quantile(0.5, "higher")))
+        self.design = load_design(design, settings)
+        # Twins are matched game by game, as one-shot counts do not follow subjects across games.
+        self.simultaneous = isinstance(design, SimultaneousDesign)
+        places = self._places(decisions)
+        self.scored = places[decisions["scored"].to_numpy()].unique()
+        needed = places.to_frame(index=False).groupby("role")["rank"].max() + 1
+        seats = pd.Series(self.design.seat_roles).value_counts()
+        self.groups = int(np.ceil(needed / seats).max())
+
+    def _places(self, decisions: pd.DataFrame) -> pd.MultiIndex:
+        """Each row's role, the subject's rank in that role, and its game and period."""
+        subjects = decisions.groupby(SUBJECT, observed=True).ngroup()
+        roles = decisions["role"].astype(str)
+        if self.simultaneous:
+            ranks = subjects.groupby([decisions["game_index"], roles]).rank("dense")
+            moment = [decisions["game_index"], decisions["period"]]
+        else:  # who plays when is drawn, so a twin is scored whenever it plays
+            ranks, moment = subjects.groupby(roles).rank("dense"), []
+        columns = [roles, (ranks.astype(int) - 1).rename("rank"), *moment]
+        return pd.MultiIndex.from_arrays(columns)
+
+    def simulate(self, agent: Agent, seed: int) -> Part:
+        table = simulate(self.design, [agent], self.groups, seed)
+        (part,) = from_simulation(self.design, table).parts
+        return part.scoring(self._places(part.decisions).isin(self.scored))

@@ -1,0 +1,118 @@
+"""How fits and tests show themselves in a terminal and a notebook."""
+
+import textwrap
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from html import escape
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from analysis.inference.assessment import FIXED
+from analysis.inference.clusters import FEWEST
+from analysis.tables import Format, Table, p_value
+from bots.registry import options_of
+
+if TYPE_CHECKING:
+    from analysis.results import Fit
+
+WIDTH = 100
+
+
+class Printed(ABC):
+    @abstractmethod
+    def parts(self) -> list[str | Table]:
+        """Paragraphs and tables."""
+
+    def __repr__(self) -> str:
+        texts = (
+            textwrap.fill(part, WIDTH, subsequent_indent="  ")
+            if isinstance(part, str)
+            else "\n" + f"{part.caption}\n{part}".lstrip("\n") + "\n"
+            for part in self.parts()
+        )
+        return "\n".join(texts).replace("\n\n\n", "\n\n").rstrip()
+
+    def _repr_html_(self) -> str:
+        return "\n".join(
+            f"<p>{escape(part)}</p>" if isinstance(part, str) else part.html()
+            for part in self.parts()
+        )
+
+
+def significant(number: float) -> str:
+    """Four significant digits, with an exponent only for the tiny and the huge."""
+    if 1e-5 <= abs(number) < 1e7:
+        return np.format_float_positional(number, 4, fractional=False, trim="-")
+    return f"{number:.3g}"
+
+
+ESTIMATES: dict[str, tuple[str, Format]] = {
+    "estimate": ("Estimate", significant),
+    "se": ("Std. error", significant),
+    "low": ("95% from", significant),
+    "high": ("to", significant),
+}
+
+
+def describe(fit: "Fit") -> list[str | Table]:
+    options = ", ".join(f"{name}={value}" for name, value in options_of(fit.model).items() if value)
+    models = " + ".join(model.name for model in fit.classes or [fit.model])
+    notes = fit.table["status"].mask(
+        (fit.table["status"] == "") & (fit.table["interval"] == "profile"), "profile interval"
+    )
+    rows = fit.table.assign(parameter=fit.table.index, note=notes)
+    columns = {"parameter": ("Parameter", ""), **ESTIMATES, "note": ("", "")}
+    parts: list[str | Table] = [
+        f"{models}{f' ({options})' if options else ''} on {fit.data}",
+        f"{fit.n:,} decisions; log-likelihood {fit.loglik:.3f}; "
+        f"AIC {fit.aic:.1f}; BIC {fit.bic:.1f}{'' if fit.converged else '; NOT CONVERGED'}",
+        Table("estimates", "", rows, columns | {"meaning": ("Meaning", "")}),
+        *_remarks(fit),
+    ]
+    if fit.differences is not None and len(fit.differences):
+        named = {name: (name.title(), "") for name in ("parameter", "first", "second")}
+        tested = {**named, **ESTIMATES, "p": ("p", p_value)}
+        parts.append(Table("differences", "Differences: second − first", fit.differences, tested))
+    if fit.by:
+        parts.append(_separately(fit))
+    cautions = [*fit.warnings]
+    for label, own in fit.by.items():
+        cautions += [f"{label}: {text}" for text in own.warnings if text not in fit.warnings]
+    return parts + [f"Warning: {text}" for text in cautions]
+
+
+def _remarks(fit: "Fit") -> Iterator[str]:
+    for name, value in fit.table["per_money"].dropna().items():
+        yield f"{name} is per point; per {fit.design.currency} it is {significant(value)}."
+    if fit.table["se"].notna().any():
+        units = f"{fit.clusters:,} {fit.cluster_unit}s"
+        if fit.draws is not None:
+            yield f"Standard errors from {len(fit.draws):,} resamples of {units}; t({fit.freedom})."
+        elif fit.clusters >= FEWEST:
+            yield f"Standard errors clustered on {units}; t({fit.freedom})."
+    if fit.holdout:
+        yield (
+            f"Held out: {fit.holdout['n']:,} decisions; log-likelihood {fit.holdout['loglik']:.3f}; "
+            f"hit rate {fit.holdout['hit_rate']:.1%}."
+        )
+
+
+def _separately(fit: "Fit") -> Table:
+    def cell(row: pd.Series) -> str:
+        doubt = row["status"] or significant(row["se"])
+        return significant(row["estimate"]) + ("" if doubt == FIXED else f" ({doubt})")
+
+    rows = [
+        {"#": label, "#n": own.n, "#loglik": own.loglik}
+        | {name: cell(own.table.loc[name]) for name in own.free}
+        for label, own in fit.by.items()
+    ]
+    columns: dict[str, tuple[str, Format]] = {
+        "#": ("", ""),
+        "#n": ("Decisions", ",d"),
+        "#loglik": ("Log-likelihood", ".2f"),
+        **{name: (name, "") for name in fit.free},
+    }
+    return Table("separately", "Fitted separately (standard errors)", pd.DataFrame(rows), columns)

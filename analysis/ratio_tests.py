@@ -1,0 +1,198 @@
+"""Likelihood-ratio tests, by parametric bootstrap where the chi-square does not hold."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from analysis.estimation import Peak, check_ceilings, find_peak, surface_of
+from analysis.fitting import Data, infer
+from analysis.inference.assessment import IS_FLAT
+from analysis.inference.bootstrap import MAX_RESAMPLES
+from analysis.inference.replicas import Replicator
+from analysis.likelihood import Likelihood
+from analysis.loading import load
+from analysis.parallel import run_tasks
+from analysis.printing import Printed
+from analysis.results import Fit, strict_json, write_new
+from analysis.specification import Classes, Method, Specification, specify, spelled
+from analysis.tables import Table, p_value
+from bots.model import Model
+from bots.registry import get_model
+from games.design import Design
+from games.errors import InputError
+
+REPLICAS = 199
+TIED = 1e-4  # statistics this close are equal, as the many zeros of a boundary test must be
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class RatioTest(Printed):
+    null: Mapping[str, float]
+    restricted: Fit
+    full: Fit
+    statistic: float  # twice the gain in log-likelihood
+    irregular: str  # why the chi-square does not hold; empty if it does
+    simulated: tuple[float, ...]  # the statistic in data simulated under the null
+
+    @property
+    def p(self) -> float:
+        if not self.simulated:
+            return float(chdtrc(len(self.null), self.statistic))
+        beyond = sum(value >= self.statistic - TIED for value in self.simulated)
+        return (1 + beyond) / (1 + len(self.simulated))
+
+    @property
+    def clustered_p(self) -> float | None:
+        """Of the Wald test, which holds also if subjects who meet share errors; where it applies."""
+        names, freedom = list(self.null), self.full.freedom - len(self.null) + 1
+        covariance = self.full.covariance.loc[names, names].to_numpy()
+        if self.irregular or freedom < 1 or np.isnan(covariance).any():
+            return None
+        gaps = np.array([self.full.values[name] - self.null[name] for name in names])
+        wald = gaps @ np.linalg.pinv(covariance) @ gaps / len(names)
+        return float(fdtrc(len(names), freedom, wald * freedom / self.full.freedom))
+
+    def summary(self) -> dict[str, Any]:
+        """What `bgtlab test --json` prints."""
+        return {
+            "model": self.full.model.name,
+            "null": dict(self.null),
+            "statistic": self.statistic,
+            "p": self.p,
+            "method": "parametric bootstrap" if self.simulated else "chi-square",
+            "replicas": len(self.simulated),
+            "clustered_p": self.clustered_p,
+            "restricted": self.restricted.summary(),
+            "full": self.full.summary(),
+        }
+
+    def save(self, path: str | Path) -> None:
+        write_new(Path(path), strict_json(self.summary()))
+
+    def parts(self) -> list[str | Table]:
+        null = ", ".join(f"{name} = {value:g}" for name, value in self.null.items())
+        method = f"chi-square with {len(self.null)} d.f."
+        if self.simulated:
+            method = f"parametric bootstrap of {len(self.simulated):,} simulated data sets"
+        lines = [
+            f"Test of {null}: the log-likelihood falls to {self.restricted.loglik:.3f}.",
+            f"Likelihood ratio {self.statistic:.3f}; p {p_value(self.p)} ({method}).",
+        ]
+        if self.irregular:
+            lines.append(f"The chi-square does not hold here: {self.irregular}.")
+        if (clustered := self.clustered_p) is not None:
+            lines.append(
+                f"Wald test clustered by {self.full.cluster_unit}: p {p_value(clustered)}."
+            )
+        if not self.restricted.converged:
+            lines.append("Warning: The search under the null did not converge.")
+        return [*self.full.parts(), "", *lines]
+
+
+def likelihood_ratio(
+    data: Data,
+    model: str | Model,
+    null: Mapping[str, float] | str,
+    *,
+    design: str | Path | Design | None = None,
+    settings: Mapping[str, Any] | None = None,
+    columns: Mapping[str, str] | None = None,
+    initial: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    classes: Classes = None,
+    random: Sequence[str] = (),
+    bootstrap: int | None = None,
+    **method: Any,
+) -> RatioTest:
+    """Test `null`: values of some parameters, or the name of a model that restricts `model`.
+
+    `bootstrap` is the number of data sets to simulate under the null. By default there are 199 if the
+    null is on a bound or leaves a parameter unidentified, and otherwise the test is by chi-square.
+    The other arguments are those of `fit`.
+    """
+    if bootstrap is not None and not 0 <= bootstrap <= MAX_RESAMPLES:
+        raise InputError(f"A test simulates at most {MAX_RESAMPLES:,} data sets, not {bootstrap}.")
+    specification, how = specify(model, initial, options, classes, random), Method.of(method)
+    likelihood = specification.likelihood(load(data, design, settings, columns), how.seed)
+    how = how.named(likelihood)
+    null = spelled(likelihood, _restrictions(specification.model, null))
+    for name in null.keys() & how.fix.keys():
+        raise InputError(f"{name} cannot be both fixed and tested.")
+    for name in (name for name, value in null.items() if np.isinf(value)):
+        raise InputError(f"{name} is estimated among finite values, so its null must be finite.")
+    low, high = _both_peaks(likelihood, how, null)
+    check_ceilings(likelihood, low.estimate.values, [*how.fix, *null])
+    restricted = infer(specification, replace(how, profile=()), low)
+    full = infer(specification, how, high)
+    irregular = _irregularity(likelihood, null, restricted)
+    count = REPLICAS * bool(irregular) if bootstrap is None else bootstrap
+    simulated = []
+    if count:
+        replicate = Replicator(likelihood.data, likelihood.model, restricted.values)
+        work = partial(_simulated_statistic, replicate, specification, how, null)
+        simulated = run_tasks(work, range(count), label="Test", workers=how.workers, ray=how.ray)
+    return RatioTest(
+        null=null,
+        restricted=restricted,
+        full=full,
+        statistic=_statistic(low, high),
+        irregular=irregular,
+        simulated=tuple(simulated),
+    )
+
+
+def _restrictions(model: Model, null: Mapping[str, float] | str) -> Mapping[str, float]:
+    if isinstance(null, str):
+        inner = get_model(null)
+        kept = model.restrictions.items() <= inner.restrictions.items()
+        if type(inner) is not type(model) or not kept:
+            raise InputError(
+                f"{inner.name} is not a named restriction of {model.name}. Give the null as "
+                "NAME=VALUE, or use `compare` for models that do not nest."
+            )
+        null = dict(inner.restrictions.items() - model.restrictions.items())
+    if not null:
+        raise InputError("The null must fix at least one parameter.")
+    return dict(sorted(null.items()))
+
+
+def _both_peaks(
+    likelihood: Likelihood, how: Method, null: Mapping[str, float]
+) -> tuple[Peak, Peak]:
+    """Under the null and without it. The second search includes the first's top, so it is higher."""
+    others = [name for name in how.free if name not in null]
+    low = find_peak(surface_of(likelihood, {**how.fix, **null}, others), None, how.starts, how.seed)
+    surface = surface_of(likelihood, how.fix, [*others, *null])
+    return low, find_peak(surface, low.estimate.values, how.starts, how.seed)
+
+
+def _statistic(low: Peak, high: Peak) -> float:
+    return max(2 * (high.loglik - low.loglik), 0.0)
+
+
+def _irregularity(likelihood: Likelihood, null: Mapping[str, float], restricted: Fit) -> str:
+    reasons = []
+    for name, value in null.items():
+        own = likelihood.parameters[name]
+        ceiling = own.ceiling(restricted.values) if own.ceiling else own.upper
+        if not own.lower < value < min(own.upper, ceiling):
+            reasons.append(f"{name} is on a bound")
+    statuses = restricted.table["status"]
+    reasons += [f"{name} is not identified" for name in statuses.index[statuses == IS_FLAT]]
+    return "under the null " + " and ".join(reasons) if reasons else ""
+
+
+def _simulated_statistic(
+    replicate: Replicator,
+    specification: Specification,
+    how: Method,
+    null: Mapping[str, float],
+    number: int,
+) -> float:
+    likelihood = specification.likelihood(replicate((how.seed, number)), how.seed)
+    return _statistic(*_both_peaks(likelihood, how, null))

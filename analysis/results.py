@@ -1,0 +1,158 @@
+"""A fitted model: its numbers, how it prints, and its file."""
+
+import json
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.inference.assessment import FIXED
+from analysis.likelihood import Likelihood
+from analysis.printing import Printed, describe
+from analysis.tables import Table
+from bots.model import Model
+from bots.registry import get_model, options_of
+from games.catalog import make_design
+from games.design import Design
+from games.errors import InputError
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Fit(Printed):
+    """`table` has a row for each parameter. `covariance` is NaN where there is no standard error."""
+
+    model: Model
+    classes: tuple[Model, ...] = ()  # the model of each latent class
+    random: tuple[str, ...] = ()  # the parameters that vary between subjects
+    design: Design
+    data: str
+    n: int  # scored decisions
+    loglik: float
+    converged: bool
+    table: pd.DataFrame
+    covariance: pd.DataFrame
+    clusters: int
+    cluster_unit: str
+    freedom: int  # of the t distribution
+    seed: int
+    warnings: tuple[str, ...] = ()
+    holdout: Mapping[str, float] | None = None
+    draws: pd.DataFrame | None = None  # the bootstrap's estimates
+    differences: pd.DataFrame | None = None  # between the treatments of a pooled fit
+    by: Mapping[str, "Fit"] = field(default_factory=dict)  # each game's or session's own fit
+    likelihood: Likelihood = None  # type: ignore[assignment]  # a loaded fit has none
+
+    @property
+    def values(self) -> dict[str, float]:
+        return self.table["estimate"].to_dict()
+
+    @property
+    def free(self) -> tuple[str, ...]:
+        return tuple(self.covariance.index)
+
+    @property
+    def aic(self) -> float:
+        return 2 * len(self.free) - 2 * self.loglik
+
+    @property
+    def bic(self) -> float:
+        return math.log(self.n) * len(self.free) - 2 * self.loglik
+
+    def summary(self) -> dict[str, Any]:
+        """What `bgtlab fit --json` prints."""
+        rows = self.table.assign(fixed=self.table["status"] == FIXED)
+        summary = {
+            "model": self.model.name,
+            "n": self.n,
+            "loglik": self.loglik,
+            "converged": self.converged,
+            "warnings": list(self.warnings),
+            "parameters": rows[["estimate", "se", "fixed"]].to_dict("index"),
+            "holdout": self.holdout,
+        }
+        if self.by:
+            summary["by"] = {label: own.summary() for label, own in self.by.items()}
+        if self.differences is not None:
+            summary["differences"] = self.differences.to_dict("records")
+        return summary
+
+    def parts(self) -> list[str | Table]:
+        return describe(self)
+
+    def save(self, path: str | Path) -> None:
+        write_new(Path(path), strict_json(self._stored()))
+
+    def _stored(self) -> dict[str, Any]:
+        frames = {name: getattr(self, name) for name in _FRAMES}
+        return (
+            {"format": FORMAT}
+            | self.summary()
+            | {name: getattr(self, name) for name in _PLAIN}
+            | {name: f if f is None else f.to_dict("split") for name, f in frames.items()}
+            | {
+                "options": options_of(self.model),
+                "classes": [(model.name, options_of(model)) for model in self.classes],
+                "design": self.design.settings(),
+                "by": {label: own._stored() for label, own in self.by.items()},
+            }
+        )
+
+
+_PLAIN = ("data", "n", "converged", "clusters", "cluster_unit", "freedom", "seed", "random")
+_FRAMES = ("table", "covariance", "draws", "differences")
+_TEXT = ("interval", "status", "meaning", "parameter", "first", "second")
+
+
+def load_fit(path: str | Path) -> Fit:
+    """A fit that `Fit.save` or `bgtlab fit --out` wrote."""
+    try:
+        stored = json.loads(Path(path).read_text(encoding="utf-8"))
+        if stored["format"] != FORMAT:
+            raise InputError(f"{path} has format {stored['format']}; this version reads {FORMAT}.")
+        return _restored(stored)
+    except InputError:
+        raise
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise InputError(f"{path} is not a fit saved by `bgtlab fit --out`.") from None
+
+
+def _restored(stored: dict[str, Any]) -> Fit:
+    def frame(split: dict[str, Any]) -> pd.DataFrame:
+        table = pd.DataFrame(**split)
+        return table.astype({name: float for name in table if name not in _TEXT})
+
+    fields = {name: stored[name] for name in _PLAIN}
+    fields |= {name: stored[name] and frame(stored[name]) for name in _FRAMES}
+    fields |= {name: tuple(stored[name]) for name in ("random", "warnings")}
+    return Fit(
+        **fields,
+        model=get_model(stored["model"], stored["options"]),
+        classes=tuple(get_model(*named) for named in stored["classes"]),
+        design=make_design(stored["design"]),
+        loglik=float(stored["loglik"]),
+        holdout=stored["holdout"],
+        by={label: _restored(own) for label, own in stored["by"].items()},
+    )
+
+
+def strict_json(value: Any) -> str:
+    """JSON has no NaN and no infinity: the first is null, the second the text "Infinity"."""
+    words = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
+    return json.dumps(json.loads(json.dumps(value), parse_constant=words.get), indent=1)
+
+
+def check_new(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists already. Choose another name; nothing is overwritten.")
+
+
+def write_new(path: Path, text: str) -> None:
+    check_new(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("x", encoding="utf-8") as file:
+        file.write(text + "\n")

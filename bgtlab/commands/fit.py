@@ -1,0 +1,85 @@
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from bgtlab import fitting, options
+from games.errors import InputError
+
+
+def fit(
+    data: Annotated[
+        list[Path],
+        Argument(
+            metavar="DATA...",
+            help="A folder from pilot or export, or a table with --design. Several are treatments.",
+        ),
+    ],
+    model: options.Model,
+    design: options.DataDesign = None,
+    settings: options.Settings = None,
+    columns: options.Columns = None,
+    initial: options.Initial = None,
+    option: options.ModelOptions = None,
+    fix: options.Fix = None,
+    free: options.Free = None,
+    classes: fitting.Classes = None,
+    random: fitting.Random = None,
+    share: Annotated[
+        list[str] | None, Option(metavar="NAME", help="A parameter that the treatments share.")
+    ] = None,
+    by: Annotated[
+        str | None, Option(metavar="game|session", help="Also fit each game or session alone.")
+    ] = None,
+    holdout: Annotated[
+        float | None, Option(metavar="SHARE", help="Predict this share of subjects, not fit it.")
+    ] = None,
+    bootstrap: Annotated[
+        int, Option(metavar="B", min=0, help="Standard errors from B resamples of the groups.")
+    ] = 0,
+    profile: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="Give a profile-likelihood interval, or `none`.",
+            show_default="parameters near a bound",
+        ),
+    ] = None,
+    starts: fitting.Starts = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    out: fitting.Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """Estimate a model by maximum likelihood, with clustered standard errors."""
+    import analysis
+    from games.catalog import parse_settings
+
+    fitting.prepare(out)
+    arguments: dict[str, Any] = {
+        "design": design,
+        "settings": parse_settings(settings or ()),
+        "columns": fitting.pairs(columns),
+        "initial": initial,
+        "options": fitting.pairs(option),
+        "fix": fitting.numbers(fix),
+        "free": fitting.names(free),
+        "classes": fitting.class_models(classes),
+        "random": fitting.names(random),
+        "bootstrap": bootstrap,
+        "profile": () if profile == ["none"] else fitting.names(profile) or None,
+        "starts": starts,
+        "seed": seed,
+        "workers": workers,
+        "ray": ray,
+    }
+    if len(data) == 1:
+        if share:
+            raise InputError("--share is for treatments: give more than one DATA.")
+        result = analysis.fit(data[0], model, by=by, holdout=holdout, **arguments)
+    else:
+        if by or holdout is not None:
+            raise InputError("--by and --holdout take one DATA, not several.")
+        result = analysis.fit_pooled(data, model, shared=fitting.names(share), **arguments)
+    fitting.deliver(result, as_json, out)

@@ -1,0 +1,63 @@
+from typing import Annotated
+
+from typer import Option
+
+from bgtlab import fitting, options
+
+
+def test(
+    data: options.Data,
+    model: options.Model,
+    null: Annotated[
+        list[str],
+        Option(metavar="NAME=VALUE", help="The null: a parameter's value, or a restricted model."),
+    ],
+    design: options.DataDesign = None,
+    settings: options.Settings = None,
+    columns: options.Columns = None,
+    initial: options.Initial = None,
+    option: options.ModelOptions = None,
+    fix: options.Fix = None,
+    free: options.Free = None,
+    classes: fitting.Classes = None,
+    random: fitting.Random = None,
+    bootstrap: Annotated[
+        int | None,
+        Option(
+            metavar="B",
+            help="Simulate B data sets under the null; 0 for the chi-square.",
+            show_default="199 where the chi-square does not hold",
+        ),
+    ] = None,
+    starts: fitting.Starts = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    out: fitting.Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """Test a restriction by likelihood ratio, also where it lies on a bound."""
+    import analysis
+    from games.catalog import parse_settings
+
+    fitting.prepare(out)
+    result = analysis.likelihood_ratio(
+        data,
+        model,
+        null[0] if len(null) == 1 and "=" not in null[0] else fitting.numbers(null),
+        design=design,
+        settings=parse_settings(settings or ()),
+        columns=fitting.pairs(columns),
+        initial=initial,
+        options=fitting.pairs(option),
+        fix=fitting.numbers(fix),
+        free=fitting.names(free),
+        classes=fitting.class_models(classes),
+        random=fitting.names(random),
+        bootstrap=bootstrap,
+        starts=starts,
+        seed=seed,
+        workers=workers,
+        ray=ray,
+    )
+    fitting.deliver(result, as_json, out)

@@ -1,0 +1,65 @@
+"""What the commands `fit` and `test` share."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from bgtlab.options import load_own_models
+from games.errors import InputError
+
+Classes = Annotated[
+    str | None,
+    Option(metavar="N|A,B", help="Latent classes: how many of the model, or each one's model."),
+]
+Random = Annotated[
+    list[str] | None, Option(metavar="NAME", help="Let a parameter vary between subjects.")
+]
+Starts = Annotated[
+    int | None, Option(metavar="N", help="How many points to search from.", show_default="4")
+]
+Out = Annotated[Path | None, Option(metavar="FILE", help="Save the result as a new JSON file.")]
+
+
+def pairs(assignments: Iterable[str] | None) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for assignment in assignments or ():
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"'{assignment}' must have the form NAME=VALUE.")
+        if found.setdefault(name, text) != text:
+            raise InputError(f"{name} is given twice, as {found[name]} and as {text}.")
+    return found
+
+
+def numbers(assignments: Iterable[str] | None) -> dict[str, float]:
+    from bots.spec import parse_number
+
+    return {name: parse_number(name, text) for name, text in pairs(assignments).items()}
+
+
+def names(lists: Iterable[str] | None) -> list[str]:
+    """The names in a repeated option, each of which may be a list with commas."""
+    return [name.strip() for text in lists or () for name in text.split(",") if name.strip()]
+
+
+def class_models(given: str | None) -> int | list[str]:
+    return int(given) if given and given.isdecimal() else names([given or ""])
+
+
+def prepare(out: Path | None) -> None:
+    """Do what could fail, before the long work."""
+    from analysis.results import check_new
+
+    if out:
+        check_new(out)
+    load_own_models()
+
+
+def deliver(result: Any, as_json: bool, out: Path | None) -> None:
+    from analysis.results import strict_json
+
+    print(strict_json(result.summary()) if as_json else result)
+    if out:
+        result.save(out)
