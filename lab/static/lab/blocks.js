@@ -1,0 +1,28 @@
+// Draws the instructions' blocks, which lab/screens/briefing.py describes.
+
+import { grid, around } from "./boards/grid.js";
+import { el } from "./dom.js";
+import { page } from "./page.js";
+
+export function drawInstructions() {
+  return page.instructions.map(({ title, blocks }) =>
+    el("section", el("h2", title), blocks.map(drawBlock)),
+  );
+}
+
+export function drawBlock(block) {
+  if (typeof block === "string") return el("p", block);
+  if (block.bullets) return el("ul", block.bullets.map((item) => el("li", item)));
+  if (block.head) return plainTable(block.head, block.rows);
+  const rules = page.examples[block.role];
+  const table = grid(rules, around(rules, block.row, block.column));
+  table.mark({ row: block.row, column: block.column, cell: block.row });
+  return table.node;
+}
+
+export function plainTable(head, rows) {
+  const row = ([name, ...cells]) =>
+    el("tr", el("th", { scope: "row" }, name), cells.map((cell) => el("td", cell)));
+  const top = el("tr", head.map((name) => el("th", { scope: "col" }, name)));
+  return el("div.scroll", el("table.plain", el("thead", top), el("tbody", rows.map(row))));
+}

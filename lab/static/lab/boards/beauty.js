@@ -1,0 +1,50 @@
+// The beauty contest's board: the rule, a number field and a number line.
+
+import { el, figures, redrawer } from "../dom.js";
+import { number, say, typed } from "../page.js";
+import { numberEntry } from "./entry.js";
+
+export function beautyBoard(rules, { edited }) {
+  const entry = numberEntry(rules, edited);
+  const factor = typeof rules.p === "string" ? rules.p : number(rules.p);
+  const line = el("div");
+  const drawLine = redrawer(line, (result) => result?.shown && numberLine(rules, result));
+  const node = el(
+    "div.board",
+    figures(
+      [say("Target"), say("{factor} × the group's average", { factor })],
+      [say("Points for the closest number"), number(rules.prize)],
+    ),
+    entry.node,
+    line,
+  );
+  return { node, entry, show: ({ result }) => drawLine(result) };
+}
+
+/** Own number, average and target, each on its own level so that labels never collide. */
+export function numberLine(rules, { period, choice, source, shown }) {
+  // The target can lie outside the range of choices.
+  const low = Math.min(rules.low, Math.floor(shown.target));
+  const high = Math.max(rules.high, Math.ceil(shown.target));
+  const share = (value) => (value - low) / (high - low);
+  const place = (node, value) => {
+    node.style.left = `${100 * share(value)}%`;
+    node.classList.toggle("flipped", share(value) > 0.5);
+    return node;
+  };
+  const marker = (kind, name, value) =>
+    place(el(`div.marker.${kind}`, el("span", name, " ", el("b", number(value)))), value);
+  const ticks = [0, 0.25, 0.5, 0.75, 1].map((part) => rules.low + part * (rules.high - rules.low));
+  const whose = source === "human" ? say("Your number") : say("Computer's number");
+  return el(
+    "figure.number-line",
+    el("figcaption", say("Result of period {period}", { period })),
+    el(
+      "div.axis",
+      ticks.map((tick) => place(el("span.tick", { "aria-hidden": true }, typed(tick)), tick)),
+      marker("mean", say("Average"), shown.mean),
+      marker("target", say("Target"), shown.target),
+      choice !== null && marker("own", whose, Number(choice)),
+    ),
+  );
+}

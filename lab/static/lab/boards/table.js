@@ -1,0 +1,92 @@
+// The board of every game with a payoff table.
+//
+// A board is {node, entry, show(state)}. Its entry (see entry.js) holds the unconfirmed choice.
+
+import { el, fill, setText } from "../dom.js";
+import { page, say, settings } from "../page.js";
+import { calculator } from "./calculator.js";
+import { listEntry, numberEntry, radioEntry } from "./entry.js";
+import { around, grid, legend, tooTall, tooWide } from "./grid.js";
+import { columnsName } from "./labels.js";
+
+/** Without `pick` the table is only there to read and calculate with. */
+export function tableBoard(rules, { pick, edited, calculate }) {
+  let state = {};
+  let table;
+  let shownPart;
+  const holder = el("div");
+  const entry = pick && chooseEntry(rules, pick, edited);
+  const guess = settings.calculator && calculator(rules, { calculate, changed: () => show(state) });
+  const rowSlider = tooTall(rules) && slider(say("Your choice"), rules.actions, () => show(state));
+  const columnSlider = tooWide(rules) && slider(columnsName(), rules.columns, () => show(state));
+  const index = (label) => rules.actions.indexOf(label);
+  let lastDraft;
+
+  function show(next) {
+    state = next;
+    const draft = entry?.value();
+    if (rowSlider && draft && draft !== lastDraft) rowSlider.set(index(draft));
+    lastDraft = draft;
+    const part = around(rules, rowSlider?.index?.(), columnSlider?.index?.());
+    if (JSON.stringify(part) !== shownPart) {
+      const guesses = !columnSlider && guess.guesses;
+      table = grid(rules, part, { radios: entry?.radios, guesses, calculates: Boolean(guess) });
+      fill(holder, table.node);
+      shownPart = JSON.stringify(part);
+    }
+    const { choice, result, calculation } = state;
+    const looking = rowSlider || columnSlider;
+    table.mark({
+      row: index(choice),
+      column: columnSlider ? columnSlider.index() : result?.shown?.column,
+      cell: rowSlider ? rowSlider.index() : index(looking ? draft : result?.choice),
+      shown: result?.shown,
+      calculated: guess && guess.payoffs(calculation),
+    });
+  }
+
+  const capacity = page.capacities?.[rules.game ?? 0];
+  const node = el(
+    "div.board",
+    capacity !== undefined && el("p.lead", say("Capacity: {capacity}", { capacity })),
+    entry?.node,
+    (rowSlider || columnSlider) &&
+      el("fieldset.lookup", el("legend", say("Look up points")), rowSlider.node, columnSlider.node),
+    holder,
+    guess && columnSlider && guessList(rules, guess.guesses),
+    el("div.below", el("p.hint", legend(rules)), guess.controls),
+  );
+  show(state);
+  return { node, entry, show };
+}
+
+function chooseEntry(rules, pick, edited) {
+  if (!tooTall(rules)) return radioEntry(rules.actions, pick);
+  const low = Number(rules.actions[0]);
+  const counting = Number.isInteger(low) && rules.actions.every((a, i) => a === String(low + i));
+  if (!counting) return listEntry(rules.actions, pick);
+  return numberEntry({ low, high: low + rules.actions.length - 1, decimals: 0 }, edited);
+}
+
+function slider(name, labels, changed) {
+  const shown = el("output");
+  const input = el("input", { type: "range", min: 0, max: labels.length - 1 });
+  const index = () => Number(input.value);
+  const set = (place) => {
+    input.value = place;
+    input.setAttribute("aria-valuetext", labels[index()]);
+    setText(shown, labels[index()]);
+  };
+  input.oninput = () => {
+    set(index());
+    changed();
+  };
+  input.onkeydown = (event) => event.key === "Enter" && event.preventDefault();
+  set(Math.floor(labels.length / 2));
+  return { node: el("label", el("span", name), input, shown), index, set };
+}
+
+function guessList(rules, guesses) {
+  const fields = guesses.map((input, i) => el("label", el("span", rules.columns[i]), input));
+  return el("fieldset", el("legend", say("Your guess, %")), el("div.guesses", fields));
+}

@@ -1,0 +1,57 @@
+// Building elements. Strings always become text, never markup.
+
+/** el("p.note.wide", {hidden: true}, "text", child): properties are optional. */
+export function el(selector, ...content) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElement(tag);
+  if (classes.length) node.classList.add(...classes);
+  const properties = content[0]?.constructor === Object ? content.shift() : {};
+  for (const [name, value] of Object.entries(properties)) {
+    if (name.includes("-") || name === "role") node.setAttribute(name, value);
+    else node[name] = value;
+  }
+  return fill(node, ...content);
+}
+
+/** Replace the children; false, null and undefined are left out. */
+export function fill(node, ...children) {
+  node.replaceChildren(...children.flat(Infinity).filter((child) => child));
+  return node;
+}
+
+/** Leaves an unchanged text alone, so that screen readers do not repeat it. */
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+/** A function that refills `node` from `draw`, but only when its arguments have changed. */
+export function redrawer(node, draw) {
+  let last;
+  return (...values) => {
+    const key = JSON.stringify(values);
+    if (key !== last) fill(node, draw(...values));
+    last = key;
+  };
+}
+
+export function form(selector, submit, ...children) {
+  const onsubmit = (event) => {
+    event.preventDefault();
+    submit();
+  };
+  return el(selector, { onsubmit, noValidate: true, autocomplete: "off" }, ...children);
+}
+
+export const heading = (text) => el("h1", { tabIndex: -1 }, text);
+
+/** A question with radio buttons, from [value, label] pairs. */
+export function options(name, question, pairs) {
+  const choices = pairs.map(([value, label]) =>
+    el("label.option", el("input", { type: "radio", name, value }), el("span", label)),
+  );
+  return el("fieldset", el("legend", question), el("div.options", choices));
+}
+
+/** Large figures under small captions, from [caption, figure] pairs. */
+export const figures = (...pairs) =>
+  el("dl.figures", pairs.map(([name, value]) => el("div", el("dt", name), el("dd", value))));

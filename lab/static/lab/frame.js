@@ -1,0 +1,63 @@
+// What surrounds every screen: the bar, the notices and the instructions.
+
+import { drawInstructions } from "./blocks.js";
+import { clockFace } from "./clock.js";
+import { el, redrawer } from "./dom.js";
+import { say } from "./page.js";
+
+const WITH_INSTRUCTIONS = ["quiz", "practice", "lobby", "play", "questionnaire", "pay"];
+
+export function buildFrame() {
+  const main = el("main", el("p.connecting", say("Connecting…")));
+  const notices = el("div.notices", { role: "status" });
+  const trial = el("p.trial", { hidden: true }, say("Trial session: its data may be lost."));
+  const text = el("div.prose", { tabIndex: 0, autofocus: true });
+  const close = el("button.quiet", { onclick: () => dialog.close() }, say("Close"));
+  const dialog = el(
+    "dialog",
+    { "aria-label": say("Instructions") },
+    el("header.bar", el("h2.brand", say("Instructions")), clockFace(), close),
+    text,
+  );
+  const open = () => {
+    if (!text.hasChildNodes()) text.append(...drawInstructions());
+    dialog.showModal();
+  };
+  const reopen = el("button.quiet", { hidden: true, onclick: open }, say("Instructions"));
+  const bar = el("header.bar", el("span.brand", document.title), trial, clockFace(), reopen);
+  document.body.append(el("div.top", bar, notices), main, dialog);
+
+  const drawNotices = redrawer(notices, (online, stopped, paused, message) => [
+    !online && notice(say("Reconnecting…"), say("Everything recorded so far is safe.")),
+    stopped &&
+      notice(
+        say("Please tell the experimenter."),
+        say("The server cannot store data at the moment. Nothing recorded so far is lost."),
+      ),
+    paused && notice(say("Paused."), say("The clock has stopped. Please wait.")),
+    message && notice(say("From the experimenter:"), message),
+  ]);
+
+  function show(view, online) {
+    trial.hidden = !view.trial;
+    reopen.hidden = !WITH_INSTRUCTIONS.includes(view.stage);
+    drawNotices(online, view.stopped, view.paused, view.message);
+  }
+
+  return { main, show, closeInstructions: () => dialog.close() };
+}
+
+const notice = (title, text) => el("p.notice", el("strong", title), " ", text);
+
+/** Why the server refused the last message, or "". */
+export function refusal(view) {
+  return (
+    {
+      late: say("That arrived after the period had ended, and was not counted."),
+      invalid: say("That entry is not allowed. Please check it."),
+      hypothesis_first: say("Calculate a guess first, then choose."),
+      not_now: say("That is not possible at the moment."),
+      too_fast: say("That was too fast and was not recorded. Please try again."),
+    }[view.error] ?? ""
+  );
+}

@@ -1,0 +1,41 @@
+// What the server put into the page, and texts and numbers in the session's language.
+
+export const page = JSON.parse(document.getElementById("page-data").textContent);
+export const settings = page.settings;
+
+const language = document.documentElement.lang;
+const format = (value, options) =>
+  new Intl.NumberFormat(language, { numberingSystem: "latn", signDisplay: "negative", ...options })
+    .format(value)
+    .replace("-", "−");
+
+/** The translation of an English text, with its {placeholders} filled in. */
+export function say(text, values = {}) {
+  return (page.texts[text] ?? text).replace(/\{(\w+)\}/g, (_, name) =>
+    typeof values[name] === "number" ? number(values[name]) : values[name],
+  );
+}
+
+const formatted = new Map();
+
+/** Rounds as Texts.number does, so that tables agree with the instructions. */
+export function number(value) {
+  if (!formatted.has(value)) {
+    const six = Number(value.toFixed(6));
+    const places = Math.abs(six - value) <= 1e-9 ? 6 : Math.abs(value) >= 1 ? 2 : 4;
+    formatted.set(value, format(six, { maximumFractionDigits: places }));
+  }
+  return formatted.get(value);
+}
+
+export const percent = (share) => format(share, { style: "percent", maximumFractionDigits: 1 });
+export const money = (amount, currency) => format(Number(amount), { style: "currency", currency });
+
+/** A typed number, with a decimal comma or point; NaN for anything else. */
+export function readNumber(text) {
+  const plain = text.trim().replace(",", ".").replace("−", "-");
+  return /^-?(\d+\.?\d*|\.\d+)$/.test(plain) ? Number(plain) : NaN;
+}
+
+/** A number as it would be typed: with no thousands separator. */
+export const typed = (value) => format(value, { useGrouping: false, maximumFractionDigits: 6 });

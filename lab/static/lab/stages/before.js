@@ -1,0 +1,104 @@
+// The screens before play.
+
+import { drawBlock, drawInstructions } from "../blocks.js";
+import { tableBoard } from "../boards/table.js";
+import { el, form, heading, options, setText } from "../dom.js";
+import { refusal } from "../frame.js";
+import { page, say, settings } from "../page.js";
+
+/** A form's last line: its button, and what stands in its way. */
+export function footer(label) {
+  const problem = el("p.problem", { role: "alert" });
+  const node = el("div.actions", el("button.primary", label), problem);
+  return { node, complain: (text) => setText(problem, text) };
+}
+
+export function consent(send) {
+  const answers = [
+    ["yes", say("I have read this and agree to take part.")],
+    ["no", say("I do not want to take part.")],
+  ];
+  const end = footer(say("Continue"));
+  const submit = () => {
+    const answer = node.elements.agree.value;
+    if (answer) send({ type: "consent", agree: answer === "yes" });
+    else end.complain(say("Select one of the choices first."));
+  };
+  const node = form(
+    "form.sheet.prose",
+    submit,
+    heading(say("Welcome")),
+    page.consent.map(drawBlock),
+    options("agree", say("Do you agree to take part?"), answers),
+    end.node,
+  );
+  return { node };
+}
+
+/** The example's table with a working calculator. */
+function demo(send) {
+  const calculate = (shares) => send({ type: "calculate", turn: -1, shares });
+  return settings.calculator ? tableBoard(page.examples[page.roles[0]], { calculate }) : null;
+}
+
+export function instructions(send) {
+  const board = demo(send);
+  const node = form(
+    "form.sheet.prose",
+    () => send({ type: "next", stage: "instructions" }),
+    heading(say("Instructions")),
+    drawInstructions(),
+    board && el("section", el("h2", say("Try the calculator")), board.node),
+    footer(say("Continue to the questions")).node,
+  );
+  return { node, update: ({ calculation }) => board?.show({ calculation }) };
+}
+
+export function quiz(send) {
+  const board = demo(send);
+  const end = footer(say("Check my answers"));
+  const items = page.quiz.map(({ question, options: texts }, index) => {
+    const item = options(`q${index}`, question, texts.map((text) => [text, text]));
+    const again = el("p.problem", { hidden: true }, say("Not right yet. Please try again."));
+    item.append(again);
+    item.onchange = () => (again.hidden = true);
+    return { item, again };
+  });
+  const submit = () => {
+    const answers = items.map((_, index) => answersForm.elements[`q${index}`].value);
+    const open = answers.indexOf("");
+    end.complain(open < 0 ? "" : say("Please answer every question."));
+    if (open < 0) send({ type: "quiz", answers });
+    else items[open].item.querySelector("input").focus();
+  };
+  const answersForm = form(
+    "form.sheet",
+    submit,
+    heading(say("A few questions")),
+    el("p.hint", say("They check that the instructions were clear, and do not affect your pay.")),
+    items.map(({ item }) => item),
+    end.node,
+  );
+  const reference = el("aside.card.prose", board?.node ?? page.reference.map(drawBlock));
+
+  function update(view) {
+    board?.show({ calculation: view.calculation });
+    if (view.error) end.complain(refusal(view));
+    if (!view.wrong?.length || view.offline) return;
+    items.forEach(({ again }, index) => (again.hidden = !view.wrong.includes(index)));
+    items[view.wrong[0]].item.querySelector(":checked")?.focus();
+  }
+
+  return { node: el("div.quiz", reference, answersForm), update };
+}
+
+export function lobby() {
+  const node = el(
+    "div.sheet.calm",
+    el("div.dots", { "aria-hidden": true }, el("i"), el("i"), el("i")),
+    heading(say("You are ready")),
+    el("p", say("The study starts on this page as soon as the others are ready too.")),
+    el("p.hint", say("Please keep it open. Meanwhile you can read the instructions again.")),
+  );
+  return { node };
+}

@@ -1,0 +1,185 @@
+// The screen of play, and of the practice that imitates it.
+
+import { beautyBoard } from "../boards/beauty.js";
+import { actionName, roleName } from "../boards/labels.js";
+import { tableBoard } from "../boards/table.js";
+import { trustBoard, waitingText } from "../boards/trust.js";
+import { setClock } from "../clock.js";
+import { el, fill, form, heading, redrawer, setText } from "../dom.js";
+import { refusal } from "../frame.js";
+import { history, historyCard, ownResults, resultCard, rulesOf } from "../history.js";
+import { number, page, say, settings } from "../page.js";
+
+const buildBoard = { trust: trustBoard, beauty_contest: beautyBoard }[page.screen] ?? tableBoard;
+const byTurns = page.screen === "trust";
+
+export function play(send) {
+  const desk = buildDesk(send);
+  const last = el("div.last", { "aria-live": "polite" });
+  const past = el("div.past");
+  const drawLast = redrawer(last, (result) => result && resultCard(result));
+  const drawPast = redrawer(past, (count) => count > 0 && historyCard(ownResults()));
+  const drawFacts = redrawer(desk.facts, (...facts) =>
+    facts.filter(Boolean).map(([name, value]) => el("span", name, " ", el("b", value))),
+  );
+  desk.node.append(last, past);
+
+  function update(view) {
+    const seat = view.play;
+    const rules = rulesOf.get(seat.game);
+    const deciding = seat.phase === "decide";
+    // Where results have a screen of their own, the next decision starts clean.
+    const showsResult = !deciding || !settings.results_seconds;
+    const result = showsResult && history.at(-1)?.game === seat.game ? history.at(-1) : null;
+    const moving = deciding && seat.moving;
+    const choice = deciding ? seat.choice : result?.source === "human" ? result.choice : null;
+    const own = ownResults();
+    fill(desk.title, ...position(seat, rules));
+    drawFacts(
+      seat.role && [say("Your role:"), roleName(seat.role)],
+      [
+        say("Computer players in your group:"),
+        say("{agents} of {size}", { agents: seat.agents, size: seat.group_size }),
+      ],
+      [say("Your points so far:"), number(seat.points)],
+    );
+    drawLast(showsResult && own.at(-1));
+    drawPast(own.length);
+    desk.update(view, rules, { ...seat, moving, choice, result });
+    if (view.offline) return;
+    const caption = deciding ? say("Time left") : say("Continues in");
+    const clock = { seconds: seat.seconds_left, paused: view.paused || view.stopped };
+    setClock(deciding && !moving ? null : { ...clock, caption, warns: moving });
+  }
+
+  return { node: desk.node, update };
+}
+
+function position({ game, games, period }, { periods }) {
+  const values = { game: game + 1, games, period, periods };
+  const part = byTurns
+    ? say("Sequence {game} of {games}", values)
+    : say("Part {game} of {games}", values);
+  return [games > 1 && el("span.part", part), say("Period {period} of {periods}", values)];
+}
+
+export function practice(send) {
+  const seat = { turn: -1, phase: "decide", period: 1, moving: true, choice: null };
+  let latest;
+  // The server only logs practice choices, so this screen keeps them itself.
+  const desk = buildDesk((message) => {
+    const sent = send(message);
+    if (sent && message.type === "choose") seat.choice = message.choice;
+    update(latest);
+    return sent;
+  });
+  const finish = () => send({ type: "next", stage: "practice" });
+  setText(desk.title, say("Practice"));
+  fill(
+    desk.facts,
+    el("span", say("Try out the screen. Nothing here counts for your pay.")),
+    el("button.quiet", { type: "button", onclick: finish }, say("End the practice")),
+  );
+
+  function update(view) {
+    seat.hypothesis ||= Boolean(view.calculation);
+    desk.update(view, view.practice.rules, seat);
+    if (view === latest || view.offline) return;
+    latest = view;
+    const clock = { seconds: view.practice.seconds_left, paused: view.paused || view.stopped };
+    setClock({ ...clock, caption: say("Time left"), warns: true, onEnd: finish });
+  }
+
+  return { node: desk.node, update };
+}
+
+/** The board with its button and status: all that is needed to make one choice after another. */
+function buildDesk(send) {
+  let board, view, rules, seat, complaint;
+  const [title, facts, holder] = [heading(""), el("div.facts"), el("div.card.main")];
+  const status = el("p.status", { role: "status" });
+  const problem = el("p.problem", { role: "alert" });
+  const confirm = el("button.primary", say("Confirm choice"));
+  const onclick = () => send({ type: "back" });
+  const back = el("button.primary", { type: "button", onclick }, say("I am back"));
+  const decision = el("div.card.decision", status, problem, confirm, back);
+  const node = form("form.desk", submit, el("div.title", title, facts), holder, decision);
+
+  const isOpen = () => seat.moving && !seat.handed_over && (settings.revisable || !seat.confirmed);
+  const needsGuess = () => settings.belief_prompt && !seat.hypothesis;
+
+  function choose(choice, confirmed) {
+    const sent = send({ type: "choose", turn: seat.turn, choice, confirm: confirmed });
+    complaint = sent ? "" : say("Not sent, as the connection is lost. Please try again.");
+    if (!sent && !confirmed) board.entry.reset(seat.choice);
+  }
+
+  function pick(label) {
+    if (settings.revisable) choose(label, false);
+    else complaint = "";
+    draw();
+  }
+
+  function edited() {
+    complaint = "";
+    draw();
+  }
+
+  function submit() {
+    if (!isOpen()) return;
+    const choice = board.entry.value();
+    if (choice === null) complaint = board.entry.problem();
+    else choose(choice, true);
+    draw();
+  }
+
+  function update(nextView, nextRules, nextSeat) {
+    const newBoard = !board || nextRules.game !== rules.game;
+    const newTurn = newBoard || nextSeat.turn !== seat.turn || nextSeat.phase !== seat.phase;
+    const changed = newTurn || nextSeat.choice !== seat.choice;
+    const wasReady = !newTurn && isOpen();
+    [view, rules, seat] = [nextView, nextRules, { ...nextSeat }];
+    if (newBoard) {
+      const calculate = (shares) => send({ type: "calculate", turn: seat.turn, shares });
+      board = buildBoard(rules, { pick, edited, calculate });
+      fill(holder, board.node);
+    }
+    if (changed || view.error || view.calculation) complaint = refusal(view);
+    // A revisable row is a choice as soon as it is picked, so it must never outrun the server.
+    const lost = settings.revisable && board.entry.radios && (view.error || view.offline);
+    if (changed || lost) board.entry.reset(seat.choice);
+    draw();
+    const typing = document.activeElement.matches(".guess");
+    if (isOpen() && !wasReady && !typing) board.entry.focus();
+  }
+
+  function draw() {
+    const [open, draft] = [isOpen(), board.entry.value()];
+    board.entry.lock(!open || needsGuess());
+    board.show({ ...seat, calculation: view.calculation });
+    const marksAtOnce = settings.revisable && board.entry.radios && !settings.end_early;
+    confirm.hidden = !open || Boolean(marksAtOnce) || (seat.confirmed && draft === seat.choice);
+    confirm.classList.toggle("idle", draft === null);
+    back.hidden = !seat.away || seat.handed_over;
+    decision.classList.toggle("recorded", seat.moving && seat.choice !== null);
+    setText(status, statusText(draft));
+    setText(problem, complaint ?? "");
+  }
+
+  function statusText(draft) {
+    if (seat.handed_over) return say("The experimenter has given your seat to a computer.");
+    if (seat.away) return say("You missed two choices, so your group no longer waits for you.");
+    if (seat.phase === "results") return say("The period is over. Take a look at the result.");
+    if (!seat.moving) return waitingText(seat);
+    if (seat.choice !== null) {
+      const recorded = say("Recorded: {choice}.", { choice: actionName(seat.choice) });
+      const then = isOpen() ? say("You can still change it.") : say("Waiting for the others.");
+      return `${recorded} ${then}`;
+    }
+    if (needsGuess()) return say("Calculate a guess first, then choose.");
+    if (draft === null) return say("Make your choice.");
+    return say("Selected: {choice}. It does not count yet.", { choice: actionName(draft) });
+  }
+
+  return { node, title, facts, update };
+}
