@@ -22,6 +22,7 @@ MAX_MISS = 0.03  # of a probability, between a step's prediction and the path
 MAX_TURN = 0.9  # the cosine between one tangent and the next
 NEAR, CLOSE = 1e-3, 1e-6  # last Newton steps, on the way and at an answer; errors are their squares
 ROUNDING = 1e-16  # in games with ties, this times lambda squared is the noise in a Newton step
+JACOBIAN_CELLS = 1_000_000  # worked on at once
 RIDGE = 1e-13  # keeps the Jacobian invertible exactly at a bifurcation
 
 
@@ -45,8 +46,11 @@ class System:
             kept[role, role.start + 1 : role.stop + 1] -= self.nudge
         return kept, self.nudge * np.eye(self.size, self.size + 1, 1)[..., None]
 
+    def log_odds(self, points: Floats) -> Floats:
+        return np.concatenate([log_logit(points[role]) for role in self.roles])
+
     def odds(self, points: Floats) -> Floats:
-        return np.exp(np.concatenate([log_logit(points[role]) for role in self.roles]))
+        return np.exp(self.log_odds(points))
 
     def linearised(self, points: Floats, members: Ints) -> tuple[Floats, Floats]:
         """The residuals [action, member], and their Jacobians [member, action, action + 1]."""
@@ -64,15 +68,20 @@ class System:
 
 def settle(system: System, points: Floats, members: Ints, tries: int = 30) -> tuple[Floats, Bools]:
     """Newton's method at each point's own lambda: the points reached, and which are solutions."""
-    points, left = points.copy(), np.arange(len(members))
-    for _ in range(tries):
-        residuals, jacobians = system.linearised(points[:, left], members[left])
-        steps = np.linalg.solve(jacobians[..., :-1], residuals.T[..., None])[..., 0].T
-        points[:-1, left] -= steps
-        left = left[np.abs(steps).max(axis=0) > CLOSE + ROUNDING * points[-1, left] ** 2]
-        if not len(left):
-            break
-    return points, np.bincount(left, minlength=len(members)) == 0
+    points, found = points.copy(), np.ones(len(members), bool)
+    size = max(1, JACOBIAN_CELLS // system.size**2)
+    for first in range(0, len(members), size):
+        left = np.arange(first, min(first + size, len(members)))
+        for _ in range(tries):
+            now = points.take(left, axis=1)
+            residuals, jacobians = system.linearised(now, members[left])
+            steps = np.linalg.solve(jacobians[..., :-1], residuals.T[..., None])[..., 0].T.copy()
+            points[:-1, left] = now[:-1] - steps
+            left = left[np.abs(steps).max(axis=0) > CLOSE + ROUNDING * now[-1] ** 2]
+            if not len(left):
+                break
+        found[left] = False
+    return points, found
 
 
 def between(before: Floats, after: Floats, lam: Floats) -> Floats:

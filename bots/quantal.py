@@ -1,16 +1,15 @@
 """The principal branch of a game's logit equilibria, traced once and kept."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
 from bots.continuation import System, between, follow, settle
-from bots.logit import log_logit
-from games.arrays import Floats, Ints
+from games.arrays import Floats, Ints, times
 from games.design import Design, SimultaneousDesign
 from games.errors import InputError
 from games.matrix import Matrix
@@ -20,6 +19,7 @@ MAX_ACTIONS = 500  # of all roles together: the work grows with the cube
 END = 1e6  # lambda times the spread of the payoffs; play beyond is taken to be the same
 LEAST_END = 1e4
 NUDGE = 1e-7
+FAMILY_CELLS = 300
 FADING = 0.9  # a small probability that keeps less of itself as lambda rises tenfold tends to 0
 
 
@@ -57,17 +57,20 @@ def _system(stages: list[Stage]) -> System:
     """One game, or matrix games of one shape as the members of a batch."""
     first = stages[0]
     if not isinstance(first, Matrix):
-        return system_of(first, lambda role, odds, _: first.expected_payoffs(role, odds))
+        stage = proxy(first)  # so that a kept branch does not keep its game alive
+        return system_of(stage, lambda role, odds, _: stage.expected_payoffs(role, odds))
     roles = role_slices(first)
-    tables = np.zeros((len(stages), roles[-1].stop, roles[-1].stop))
-    for table, stage in zip(tables, stages, strict=True):
+    tables = np.zeros((roles[-1].stop, roles[-1].stop, len(stages)))
+    for place, stage in enumerate(stages):
         assert isinstance(stage, Matrix)
         low, spread = payoff_scale(stage)
         for role, own, other in zip(stage.roles, roles, reversed(roles), strict=True):
-            table[own, other] = (stage.table(role) - low) / spread
+            tables[own, other, place] = (stage.table(role) - low) / spread
 
     def payoffs(odds: Floats, members: Ints) -> Floats:
-        return (tables[members] @ odds.transpose(2, 0, 1)).transpose(1, 2, 0)
+        if len(stages) == 1:
+            return times(tables[..., 0], odds)
+        return np.einsum("ijm,jkm->ikm", tables.take(members, axis=2), odds)
 
     return System(roles, payoffs, 1.0)
 
@@ -106,47 +109,68 @@ class Branch:
         return between(self.points[:, steps], self.points[:, steps + 1], lam)
 
 
-_BRANCHES: WeakKeyDictionary[Stage, Branch] = WeakKeyDictionary()
+class Family:
+    """Games that are solved together, as small ones cost little more than one of them."""
+
+    def __init__(self, stages: list[Stage]) -> None:
+        self.system, members = _system(stages), np.arange(len(stages))
+        origins = members, np.zeros((self.system.size + 1, len(stages)))
+        steps = [origins, *follow(self.system, members, np.full(len(stages), END))]
+        owners, points = (np.concatenate(part, axis=-1) for part in zip(*steps, strict=True))
+        self.branches = [
+            Branch(points[:, owners == k], payoff_scale(stages[k])[1]) for k in members
+        ]
+        self._last: tuple[bytes, Floats] = b"", points
+        for stage, branch in zip(stages, self.branches, strict=True):
+            if branch.end < LEAST_END:
+                raise InputError(
+                    f"The logit equilibria of game '{stage.name}' cannot be followed past lambda = "
+                    f"{branch.sensitivities[-1]:.4g}. A slight change to a tied payoff should help."
+                )
+
+    def log_odds(self, sensitivity: Floats, crossing: Floats) -> Floats:
+        """[action, game, value]. The last answer is kept, for the games that ask next."""
+        asked, (answered, log_odds) = sensitivity.tobytes() + crossing.tobytes(), self._last
+        if asked != answered:
+            guesses = np.hstack([branch.near(sensitivity, crossing) for branch in self.branches])
+            members = np.arange(len(self.branches)).repeat(len(sensitivity))
+            points, found = settle(self.system, guesses, members)
+            # Newton's method fails only at a turning point, where the chords are very short.
+            log_odds = self.system.log_odds(np.where(found, points, guesses))
+            log_odds = log_odds.reshape(self.system.size, len(self.branches), -1)
+            self._last = asked, log_odds
+        return log_odds
 
 
-def branches(stages: Iterable[Stage]) -> list[Branch]:
-    """The games' branches. Matrix games of one shape are traced together, at the cost of one."""
-    stages = list(stages)
-    batches: dict[object, list[Stage]] = {}
+_PLACES: WeakKeyDictionary[Stage, tuple[Family, int]] = WeakKeyDictionary()
+
+
+def branches(stages: Sequence[Stage]) -> list[Branch]:
+    """The games' branches, each traced when it is first asked for."""
+    alike: dict[object, list[Stage]] = {}
     for stage in stages:
-        if stage not in _BRANCHES:
+        if stage not in _PLACES:
             shape = stage.table(stage.roles[0]).shape if isinstance(stage, Matrix) else stage
-            batches.setdefault((shape, stage.roles), []).append(stage)
-    for batch in batches.values():
-        _BRANCHES.update(zip(batch, _trace(batch), strict=True))
-    return [_BRANCHES[stage] for stage in stages]
-
-
-def _trace(stages: list[Stage]) -> list[Branch]:
-    system, members = _system(stages), np.arange(len(stages))
-    origins = members, np.zeros((system.size + 1, len(stages)))
-    steps = [origins, *follow(system, members, np.full(len(stages), END))]
-    owners, points = (np.concatenate(part, axis=-1) for part in zip(*steps, strict=True))
-    traced = [Branch(points[:, owners == k], payoff_scale(stages[k])[1]) for k in members]
-    for stage, branch in zip(stages, traced, strict=True):
-        if branch.end < LEAST_END:
-            raise InputError(
-                f"The logit equilibria of game '{stage.name}' cannot be followed past lambda = "
-                f"{branch.sensitivities[-1]:.4g}. A slight change to a tied payoff should cure it."
-            )
-    return traced
+            alike.setdefault((shape, stage.roles), []).append(stage)
+    for games in alike.values():
+        size = max(1, FAMILY_CELLS // role_slices(games[0])[-1].stop ** 2)
+        for some in (games[first : first + size] for first in range(0, len(games), size)):
+            family = Family(some)
+            _PLACES.update({stage: (family, place) for place, stage in enumerate(some)})
+    return [family.branches[place] for family, place in map(_PLACES.__getitem__, stages)]
 
 
 def log_equilibrium(
     stage: Stage, role: str, sensitivity: float | Floats, crossing: float | Floats = 1
 ) -> Floats:
     """A role's log probabilities on the principal branch, [action, *the parameters' shape]."""
-    lam, time = np.broadcast_arrays(np.atleast_2d(sensitivity), crossing)
-    system, guesses = _system([stage]), branches([stage])[0].near(lam.ravel(), time.ravel())
-    points, found = settle(system, guesses, np.zeros(lam.size, int))
-    # Newton's method fails only at a turning point, where the chords are very short.
-    utilities = np.where(found, points, guesses)[system.roles[stage.roles.index(role)]]
-    return log_logit(utilities).reshape(-1, *lam.shape)
+    if stage not in _PLACES:
+        branches([stage])
+    family, place = _PLACES[stage]
+    zeros = np.zeros(np.broadcast(sensitivity, crossing, [[0]]).shape)
+    lam, time = zeros + sensitivity, zeros + crossing
+    own = family.system.roles[stage.roles.index(role)]
+    return family.log_odds(lam.ravel(), time.ravel())[own, place].reshape(-1, *lam.shape)
 
 
 def limit(stage: Stage, role: str) -> Floats:

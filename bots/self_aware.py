@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bots.continuation import System, between, follow, settle
+from bots.continuation import JACOBIAN_CELLS, System, between, follow, settle
 from bots.logit import log_logit
 from bots.quantal import END, log_equilibrium, payoff_scale, system_of
 from games.arrays import Floats, Ints
@@ -14,7 +14,6 @@ from games.stage import Stage
 ROUNDS = 25
 SETTLED = 1e-11  # the change in a probability from one round to the next
 STRIDES = (0.02, 1.5)
-JACOBIAN_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
