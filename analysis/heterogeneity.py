@@ -19,8 +19,11 @@ from bots.variation import individual, spreads_of
 from games.arrays import Floats, nearest_action
 from games.errors import InputError
 
-DRAWS = (32, 128, 256, 512)  # by the number of random parameters
+DRAWS = (32, 256, 1024)  # by the number of random parameters
 MAX_DRAWS = 2**14
+WIDENING = 0.6
+FEWEST_MEMBERS = 3
+NOTABLE_ERROR = 1.0  # in the log-likelihood
 CHUNK_CELLS = 4_000_000  # parameter vectors x draws x subjects, held at once
 
 
@@ -36,6 +39,10 @@ class Heterogeneous(Likelihood, ABC):
     @abstractmethod
     def posterior(self, values: Values) -> pd.DataFrame:
         """What each subject's choices say about that subject."""
+
+    @abstractmethod
+    def warnings(self, values: Values) -> list[str]:
+        """What a reader of these estimates should know."""
 
     def contributions(self, values: Values) -> Floats:
         return log_sum_exp(self._joint(values))
@@ -122,6 +129,16 @@ class LatentClasses(Heterogeneous):
         }
         return self.subjects[[*SUBJECT, "n"]].assign(type=labels[weights.argmax(axis=0)], **columns)
 
+    def warnings(self, values: Values) -> list[str]:
+        shares = dict(zip(self._classes, np.exp(self.mixture.log_shares(values)), strict=True))
+        listed = ", ".join(f"{label} {share:.3f}" for label, share in shares.items())
+        found = [f"Each share is of the subjects in no earlier class. Of all subjects: {listed}."]
+        return found * (len(shares) > 2) + [
+            f"{label} holds less than {FEWEST_MEMBERS} subjects: try fewer classes."
+            for label, share in shares.items()
+            if share * (self.subjects["n"] > 0).sum() < FEWEST_MEMBERS
+        ]
+
 
 def _once_each(likelihood: Likelihood, values: Values) -> Floats:
     """Contributions of distinct vectors only: most steps of a derivative leave a class alone."""
@@ -149,13 +166,13 @@ class RandomCoefficients(Heterogeneous):
         seed: int = 0,
     ) -> None:
         super().__init__(model, data)
-        self.names = tuple(dict.fromkeys(names))
+        self.names, self.seed = tuple(dict.fromkeys(names)), seed
         if not self.names:
             raise InputError("Name at least one parameter to vary between subjects.")
         self.parameters = self.parameters | spreads_of(self.parameters, self.names)
         if draws is None:
             draws = DRAWS[min(len(self.names), len(DRAWS)) - 1]
-        self.normals = normal_points(len(self.names), draws, seed)
+        self.normals, self.log_weights = normal_points(len(self.names), draws, seed)
         self._given = Likelihood(model, data)
 
     def _at(self, values: Values, normals: Floats) -> Values:
@@ -169,7 +186,8 @@ class RandomCoefficients(Heterogeneous):
             for name, value in values.items()
         }
         own = self._at(repeated, np.repeat(self.normals, batch, axis=1)[..., None])
-        return self._given.contributions(own).reshape(draws, batch, -1) - np.log(draws)
+        given = self._given.contributions(own).reshape(draws, batch, -1)
+        return given + self.log_weights[:, None, None]
 
     def contributions(self, values: Values) -> Floats:
         batch = max((len(value) for value in values.values() if np.ndim(value)), default=1)
@@ -179,8 +197,8 @@ class RandomCoefficients(Heterogeneous):
         return np.vstack([log_sum_exp(self._joint(chunk)) for chunk in chunks])
 
     def _kinds(self, values: Values) -> Iterator[tuple[float, Iterator[tuple[int, Forecast]]]]:
-        for point in self.normals.T:
-            yield 0.0, self._given.forecasts(self._at(values, point))
+        for log_weight, point in zip(self.log_weights, self.normals.T, strict=True):
+            yield log_weight, self._given.forecasts(self._at(values, point))
 
     def posterior(self, values: Values) -> pd.DataFrame:
         """The posterior mean and standard deviation of each subject's own parameters."""
@@ -191,19 +209,35 @@ class RandomCoefficients(Heterogeneous):
             columns[f"{name}_se"] = np.sqrt((weights * (own[name] - mean) ** 2).sum(axis=0))
         return self.subjects[[*SUBJECT, "n"]].assign(**columns)
 
+    def warnings(self, values: Values) -> list[str]:
+        draws = len(self.log_weights)
+        more = min(4 * draws, MAX_DRAWS)
+        finer = RandomCoefficients(self.model, self.data, self.names, more, self.seed + 1)
+        error = abs(finer.contributions(values).sum() - self.contributions(values).sum())
+        advice = (
+            f"With {more:,} other draws in place of {draws:,}, the log-likelihood moves by "
+            f"{error:.1f}. Use more draws."
+        )
+        return [advice] if error > NOTABLE_ERROR else []
 
-def normal_points(dimensions: int, draws: int, seed: int) -> Floats:
-    """Scrambled Sobol draws, [dimension, draw], with exactly a standard normal's first two moments.
 
-    Without that match, the draws' own error in mean and variance would pass into the estimates.
+def normal_points(dimensions: int, draws: int, seed: int) -> tuple[Floats, Floats]:
+    """Points [dimension, draw] and their log weights, which stand for a standard normal.
+
+    They are scrambled Sobol draws, each moved to the middle of its cell, from a wider normal that
+    also covers subjects in the tails. Their mean and covariance are then made exact.
     """
-    from scipy.stats import qmc
+    from scipy.stats import norm, qmc
 
-    if not 4 * dimensions <= draws <= MAX_DRAWS or draws & (draws - 1):
+    if not 8 * dimensions <= draws <= MAX_DRAWS or draws & (draws - 1):
         raise InputError(
-            f"The number of draws must be a power of 2 from {4 * dimensions} to {MAX_DRAWS:,}, "
+            f"The number of draws must be a power of 2 from {8 * dimensions} to {MAX_DRAWS:,}, "
             f"not {draws}."
         )
-    points = qmc.MultivariateNormalQMC(np.zeros(dimensions), seed=seed).random(draws).T
-    points -= points.mean(axis=1, keepdims=True)
-    return np.linalg.solve(np.linalg.cholesky(points @ points.T / draws), points)
+    cells = np.floor(qmc.Sobol(dimensions, seed=seed).random(draws).T * draws)
+    width = 1 + WIDENING / dimensions
+    points = norm.ppf((cells + 0.5) / draws, scale=width)
+    log_weights = log_logit((norm.logpdf(points) - norm.logpdf(points, scale=width)).sum(axis=0))
+    weights = np.exp(log_weights)
+    points -= (points @ weights)[:, None]
+    return np.linalg.solve(np.linalg.cholesky(points * weights @ points.T), points), log_weights

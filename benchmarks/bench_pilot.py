@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from collections.abc import Iterator
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,7 +12,7 @@ from benchmarks.measure import Result, seconds
 from tests.conventional import play_with_bots
 
 GROUPS, GROUP_SIZE, PERIODS = 10_000, 7, 15
-OTREE_GROUPS = 10
+OTREE_GROUPS = (1, 3, 6)  # small runs pay for starting, and large ones slow down
 # A small parent, since a child's peak memory starts from its parent's.
 PEAK = (
     "import resource, subprocess, sys; "
@@ -24,26 +25,25 @@ def run(seed: int) -> Iterator[Result]:
     with TemporaryDirectory() as temporary:
         folders = (Path(temporary, str(number)) for number in count())
 
-        def command(sessions: int, *more: str) -> list[str]:
+        def command(sessions: int) -> list[str]:
             arguments = f"-m bgtlab pilot cdg --sessions {sessions} --seed {seed}".split()
-            return [sys.executable, *arguments, "--out", str(next(folders)), *more]
+            return [sys.executable, *arguments, "--out", str(next(folders))]
 
-        def pilot(*more: str) -> None:
-            subprocess.run(command(GROUPS, *more), check=True, capture_output=True)
+        def bots_rate(groups: int) -> float:
+            play = partial(play_with_bots, next(folders), groups * GROUP_SIZE, GROUP_SIZE, PERIODS)
+            return groups * GROUP_SIZE * PERIODS / seconds(play)
 
-        def bots() -> None:
-            play_with_bots(next(folders), OTREE_GROUPS * GROUP_SIZE, GROUP_SIZE, PERIODS)
-
-        few, many = (groups * GROUP_SIZE * PERIODS for groups in (OTREE_GROUPS, GROUPS))
-        baseline = seconds(bots)
-
-        def against_bots(ours: float) -> tuple[float, str, str]:
-            detail = f"{many:,} decisions in {ours:.2f} s against {few:,} in {baseline:.1f} s"
-            return (many / ours) / (few / baseline), "x", detail
-
-        what = "Decisions a second, `pilot cdg` for 10,000 groups against `otree test`"
-        yield Result(what, *against_bots(seconds(pilot, 3)), at_least=5000)
-        yield Result("The same with `--plot`", *against_bots(seconds(lambda: pilot("--plot"), 3)))
+        baseline = max(map(bots_rate, OTREE_GROUPS))
+        took = seconds(lambda: subprocess.run(command(GROUPS), check=True, capture_output=True), 3)
+        decisions = GROUPS * GROUP_SIZE * PERIODS
+        yield Result(
+            "Decisions a second, `pilot cdg` for 10,000 groups against `otree test`",
+            decisions / took / baseline,
+            "x",
+            f"{decisions:,} decisions in {took:.2f} s, data and plot included, against "
+            f"{baseline:.0f} a second, oTree's best rate with 1, 3 or 6 groups",
+            at_least=5000,
+        )
 
         unit = 2**20 if sys.platform == "darwin" else 2**10
         small, large = (

@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,11 +12,21 @@ from analysis.samples.sampler import Sampler
 from games.arrays import Floats
 from games.errors import InputError, unknown
 
-TESTS = {
-    "t": ("Welch's t test", partial(stats.ttest_ind, equal_var=False)),
-    "rank": ("Mann-Whitney test", stats.mannwhitneyu),
-}
 CHUNK_DECISIONS = 400_000
+
+
+def t_test(first: Floats, second: Floats) -> Floats:
+    """With equal samples Student's statistic is Welch's, and holds its level better."""
+    return stats.ttest_ind(first, second, axis=1, nan_policy="omit").pvalue
+
+
+def rank_test(first: Floats, second: Floats) -> Floats:
+    """Sample by sample, since ties in one would deny all others the exact distribution."""
+    pairs = zip(first, second, strict=True)
+    return np.array([stats.mannwhitneyu(*pair, nan_policy="omit").pvalue for pair in pairs])
+
+
+TESTS = {"t": ("t test", t_test), "rank": ("Mann-Whitney test", rank_test)}
 
 
 @dataclass
@@ -65,7 +74,7 @@ class Difference:
         for size in self.control.sizes:
             samples = [arm[:, :size] for arm in arms]
             with warnings.catch_warnings(action="ignore"):  # equal or absent outcomes: no rejection
-                chances = TESTS[self.test][1](*samples, axis=1, nan_policy="omit").pvalue
+                chances = TESTS[self.test][1](*samples)
             results.append([chances <= self.alpha, *map(mean_of_known, samples)])
         return np.transpose(results, (2, 0, 1))
 

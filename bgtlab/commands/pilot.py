@@ -6,7 +6,6 @@ from typer import Option
 from bgtlab import options
 
 PLOT = "pilot.png"
-PLOTTED_GROUPS = 1000  # larger pilots are mostly run for their data
 
 
 def pilot(
@@ -22,14 +21,7 @@ def pilot(
     through_server: Annotated[
         bool, Option("--through-server", help="Play through a real oTree server, as a rehearsal.")
     ] = False,
-    plot: Annotated[
-        bool | None,
-        Option(
-            "--plot/--no-plot",
-            help=f"Draw paths of play and pay in DIR/{PLOT}.",
-            show_default=f"for up to {PLOTTED_GROUPS:,} groups",
-        ),
-    ] = None,
+    plot: Annotated[bool, Option(help=f"Draw paths of play and pay in DIR/{PLOT}.")] = True,
     think_seconds: Annotated[
         float | None,
         Option(help="A person's mean time to decide.", show_default="a sixth of the clock"),
@@ -56,8 +48,6 @@ def pilot(
         result.check_folder(out)
         print("The server's decisions are the simulator's.\n")
     print(f"{result}\n\nData: {out}")
-    if result.budget.groups <= PLOTTED_GROUPS if plot is None else plot:
+    if plot:
         result.plot(out / PLOT)
         print(f"Plot: {out / PLOT}")
-    elif plot is None:
-        print("Plot: add --plot")
