@@ -1,6 +1,7 @@
 """Agent quantal response equilibrium of the trust game."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ from games.errors import InputError
 from games.kinds import TrustDesign
 
 NAMES = ("lambda_lender", "lambda_normal", "lambda_honest", "theta")
-NEAR = 1e-3  # vectors this close, as those of a derivative are, start from one solution
+LATTICE = 0.002  # the spacing, about relative, of the points from which solutions start
 MAX_HISTORIES = 40_000_000  # of all the equilibria that are held at once
 
 
@@ -87,6 +88,11 @@ def tree_of(design: TrustDesign, vector: Floats) -> Tree:
     )
 
 
+@lru_cache(maxsize=64)
+def _start(design: TrustDesign, anchor: tuple[float, ...]) -> Floats | None:
+    return solve(tree_of(design, np.array(anchor)))
+
+
 def _solve_each(design: TrustDesign, vectors: Floats) -> Equilibria:
     trees = [tree_of(design, vector) for vector in vectors]
     histories = histories_before(trees[0].periods)
@@ -97,13 +103,18 @@ def _solve_each(design: TrustDesign, vectors: Floats) -> Equilibria:
         )
     lending = np.full((len(trees), histories), np.nan)
     repaying = np.full((len(trees), 2, sum(trees[0].sizes)), np.nan)
-    for place, tree in enumerate(trees):
-        near = np.isclose(vectors[:place], vectors[place], NEAR, NEAR / design.payoff_spread)
-        start = next(iter(repaying[:place][near.all(axis=1)]), None)
-        if start is not None and np.isnan(start).any():
-            continue  # its neighbour has failed, and failing is slow
-        if (unknowns := solve(tree, start)) is not None:
-            lending[place], repaying[place] = tree.newton(unknowns, 1.0).lending, unknowns
+    # The vectors of a derivative share the solution at a nearby lattice point as their start.
+    # Since the lattice is fixed, no vector's result depends on which others are in its batch.
+    scales = np.array([design.payoff_spread] * 3 + [1])
+    cells = np.round(np.arcsinh(vectors * scales) / LATTICE)
+    anchors, anchor_of = np.unique(np.sinh(cells * LATTICE) / scales, return_inverse=True, axis=0)
+    anchors[:, -1] = np.minimum(anchors[:, -1], 1)
+    for number, anchor in enumerate(anchors):
+        start = _start(design, tuple(anchor))
+        for place in np.flatnonzero(anchor_of == number) if start is not None else ():
+            if (unknowns := solve(trees[place], start)) is not None:
+                lending[place] = trees[place].newton(unknowns, 1.0).lending
+                repaying[place] = unknowns
     return Equilibria(lending, repaying)
 
 

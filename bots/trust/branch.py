@@ -85,7 +85,7 @@ def _correct(
     """Newton's method, while its steps shrink: at this scale, or square to the branch at `last`."""
     weights, sizes = _weights(unknowns, scale), [1.0]
     tolerance = EXACT if scale == 1 else rough
-    while sizes[-1] > tolerance:
+    while True:
         newton = tree.newton(unknowns, scale)
         rise = (
             0.0 if last is None else -last.along(newton.correction, 0) / last.along(newton.slope, 1)
@@ -95,7 +95,9 @@ def _correct(
         unknowns, scale = unknowns + step, scale + rise
         if not (sizes[-1] < SHRINK * sizes[-2] and 0 <= scale <= 1):
             return None
-    return Point(unknowns, scale, newton, sizes[1])
+        # Beliefs turn on the difference of two log odds, so even large ones must be close.
+        if sizes[-1] < tolerance and np.abs(step).max() < 5 * ROUGH:
+            return Point(unknowns, scale, newton, sizes[1])
 
 
 def _jump(tree: Tree, point: Point, factor: float) -> Point | None:

@@ -51,12 +51,13 @@ class TrustDesign(Design):
     def lenders(self) -> int:
         return self.group_size - self.borrowers
 
-    @cached_property
+    # Not cached: pydantic compares cached values too, and arrays would make `==` fail.
+    @property
     def lender_payoffs(self) -> Floats:
         """A loan's payoff to the lender: [repay, default]."""
         return np.array([self.lender_repaid, self.lender_default], dtype=float)
 
-    @cached_property
+    @property
     def borrower_payoffs(self) -> Floats:
         """A loan's payoff to the borrower: [normal, honest] by [repay, default]."""
         defaults = self.normal_default, self.honest_default
