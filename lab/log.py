@@ -108,6 +108,7 @@ class Log:
                 closing(sqlite3.connect(partial)) as copy,
             ):
                 source.connection.backup(copy)
+                source.execute("PRAGMA wal_checkpoint(PASSIVE)")  # so db.sqlite3 alone is whole
         else:
             with closing(Log(f"sqlite:///{partial}").created()) as log:
                 for session in self.sessions():

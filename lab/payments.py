@@ -23,8 +23,6 @@ STATUS = {
 
 
 class Payment(NamedTuple):
-    """It holds no subject id, so that it cannot be joined to the research data by key."""
-
     session: int
     participant: int  # oTree's id in the session
     code: str

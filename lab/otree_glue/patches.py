@@ -31,6 +31,7 @@ def apply() -> None:
     otree.middleware.PATHS_WITHOUT_LOCK = set()  # the Data tab and exports share one connection
     otree.common.rng = random.SystemRandom()  # participants' codes are their passwords
     otree.session.create_session = create_session
+    otree.session.NON_EDITABLE_FIELDS.add("real_world_currency_per_point")  # see point_value
     _protect_database_file()
     _tame_prodserver()
     _keep_labels_as_text()

@@ -5,8 +5,11 @@ from functools import cached_property
 
 import requests
 
+from games.catalog import load_design
 from lab.client import Client
 from lab.process import ServerProcess
+from lab.screens.quiz import questions
+from lab.screens.texts import Texts
 from lab.study import Study
 
 
@@ -52,3 +55,25 @@ class Server(ServerProcess):
 
 def csrf_token(page):
     return re.search(r'name="csrftoken" value="(\d+)"', page)[1]
+
+
+async def ready(server, code, links, design, **settings):
+    """Clients that have come as far as the lobby."""
+    quiz = questions(load_design(design, settings), Texts("en", server.folder))
+    clients = server.clients(code, links)
+    for client in clients:
+        await client.connect()
+        await client.step_through(quiz)
+    return clients
+
+
+async def started(clients):
+    for client in clients:
+        await client.until(lambda view: view["stage"] != "lobby")
+    return clients
+
+
+async def seated(server, design, people, **settings):
+    """A new session's code, and its clients once play has started."""
+    code, links = server.create_session(design, people, **settings)
+    return code, await started(await ready(server, code, links, design, **settings))

@@ -1,0 +1,124 @@
+"""Whole sessions over real sockets, with seeded disconnects, duplicates, exports and kills."""
+
+import asyncio
+import random
+from contextlib import closing
+
+import pandas as pd
+from websockets.exceptions import WebSocketException
+
+import analysis
+from games.catalog import load_design
+from lab.client import next_step
+from lab.export import read_sessions, write_export
+from lab.log import Log
+from lab.screens.quiz import questions
+from lab.screens.texts import Texts
+
+# The clock is long, so that every move is a person's own: a takeover would mean a lost period.
+SESSIONS = {
+    "cdg": (6, {"groups": 2, "periods": 10}),
+    "trust_game": (6, {"sequences": 3, "agent_seconds": 0.01}),
+    "dissimilar_games": (4, {"periods": 1, "end_early": True, "results_seconds": 0.01}),
+    "beauty_contest": (5, {}),
+}
+HANG_SECONDS = 240
+
+
+class Subject:
+    def __init__(self, client, quiz, chance):
+        self.client, self.quiz, self.chance = client, quiz, chance
+        self.sent, self.acknowledged = {}, {}  # (game, period) -> choice
+
+    async def play(self):
+        while self.client.view.get("stage") != "pay":
+            try:
+                await self.client.connect()
+                while self.client.view["stage"] != "pay" and await self._act():
+                    self._note(await self.client.receive())
+                self.client.socket.transport.abort()
+            except (OSError, WebSocketException):
+                await asyncio.sleep(0.2)
+
+    def _note(self, view):
+        play = view.get("play", {})
+        if play.get("confirmed"):
+            self.acknowledged[play["game"], play["period"]] = play["choice"]
+        for entry in play.get("history", ()):
+            if entry.get("source") == "human":
+                moment = entry["game"], entry["period"]
+                self.acknowledged[moment] = entry.get("choice", self.sent[moment])
+
+    async def _act(self):
+        """Answer the view. False means that the connection is to drop."""
+        play, message = (
+            self.client.view.get("play", {}),
+            next_step(self.client.view["stage"], self.quiz),
+        )
+        if rules := play.get("rules"):
+            self.actions = rules.get("actions") or [
+                str(n) for n in range(rules["low"], rules["high"])
+            ]
+        if play.get("moving") and not play["confirmed"]:
+            moment = play["game"], play["period"]
+            assert moment not in self.acknowledged, "an acknowledged move was lost"
+            choice = self.sent.setdefault(moment, self.chance.choice(self.actions))
+            message = {"type": "choose", "turn": play["turn"], "choice": choice}
+            await asyncio.sleep(self.chance.uniform(0, 0.04))
+        for _ in range(self.chance.choice([1, 1, 1, 3]) if message else 0):
+            await self.client.send(**message)
+        return self.chance.random() > 0.05
+
+
+def export(url, code, out):
+    with closing(Log(url)) as log:
+        stored = read_sessions(log, [code])
+    write_export(stored, out)
+    return stored[0].session
+
+
+async def _disturb(server, url, code, subjects, kills, chance, scratch):
+    """Each kill falls a random instant after a few more moves. Returns how many there were."""
+    for done in range(kills):
+        target = sum(len(subject.sent) for subject in subjects) + chance.randint(1, 8)
+        while sum(len(subject.sent) for subject in subjects) < target:
+            if all(subject.client.view.get("stage") == "pay" for subject in subjects):
+                return done
+            await asyncio.sleep(0.005)
+        if chance.random() < 0.5:
+            await asyncio.to_thread(export, url, code, scratch / f"{code}-{done}")
+        await asyncio.sleep(chance.uniform(0, 0.03))
+        server.kill()
+        await asyncio.to_thread(server.start)
+    return kills
+
+
+def run_session(server, url, config, kills, seed, scratch):
+    """Play one session and check it. Returns the number of kills and of moves checked."""
+    people, fields = SESSIONS[config]
+    code, links = server.create_session(config, people, decision_seconds=600, seed=seed, **fields)
+    quiz = questions(load_design(config), Texts("en", scratch))
+    chance = random.Random(seed)
+    subjects = [
+        Subject(c, quiz, random.Random(chance.random())) for c in server.clients(code, links)
+    ]
+
+    async def everything():
+        async with asyncio.timeout(HANG_SECONDS):
+            disturbance = _disturb(server, url, code, subjects, kills, chance, scratch)
+            return (await asyncio.gather(disturbance, *(s.play() for s in subjects)))[0]
+
+    killed = asyncio.run(everything())
+    session = export(url, code, scratch / code)
+    rows = pd.read_csv(scratch / code / "decisions.csv", dtype={"choice": str})
+    assert len(rows) == session.design.decisions_per_group * len(session.groups)
+    assert set(rows["source"]) <= {"human", "agent", "idle"}
+    for subject, person in zip(subjects, session.people, strict=True):
+        own = rows[(rows["subject"] == person.subject) & (rows["source"] == "human")]
+        stored = {(row.game - 1, row.period): row.choice for row in own.itertuples()}
+        assert stored == subject.sent
+        assert subject.acknowledged.items() <= stored.items()
+    logged = pd.read_csv(scratch / code / "calculations.csv").query("kind == 'choice'")
+    assert len(logged) == (rows["source"] == "human").sum(), "a move was stored twice"
+    assert analysis.verify(scratch / code).ok
+    return killed, len(logged)
