@@ -5,6 +5,7 @@ import importlib
 import pkgutil
 import re
 import runpy
+import traceback
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -13,8 +14,9 @@ from typing import Any, get_type_hints
 from pydantic import TypeAdapter, ValidationError
 
 import bots.models
-from bots.model import Model
-from games.design import Design
+from bots.model import Model, StageModel
+from bots.trial import try_out
+from games.design import Design, SimultaneousDesign
 from games.errors import InputError, unknown
 
 OWN_MODELS = "lab_models"
@@ -43,7 +45,10 @@ def load_own_models(study: Path) -> None:
         try:
             runpy.run_path(str(path))
         except Exception as error:
-            raise InputError(f"{path} failed: {type(error).__name__}: {error}") from error
+            frames = traceback.extract_tb(error.__traceback__)
+            lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
+            place = f"{path}{''.join(lines[-1:])}"
+            raise InputError(f"{place}: {type(error).__name__}: {error}") from error
 
 
 def all_models() -> dict[str, Model]:
@@ -78,9 +83,13 @@ def get_model(model: str | Model, options: Mapping[str, Any] | None = None) -> M
 
 
 def check_suited(model: Model, design: Design) -> None:
+    """Refuse a design that the model does not suit, and an added model that fails its trial."""
     if not model.is_suited(design):
         others = ", ".join(name for name, other in all_models().items() if other.is_suited(design))
         raise InputError(
             f"{model.name} does not suit the design '{design.name}': it is for {model.suits}. "
             f"These models do: {others}."
         )
+    added = not type(model).__module__.startswith("bots.")
+    if added and isinstance(model, StageModel) and isinstance(design, SimultaneousDesign):
+        try_out(model, design)

@@ -1,7 +1,7 @@
 """Rule learning: a population learns which ways of reasoning pay, and keeps that across games."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -10,11 +10,12 @@ from pydantic import Field
 from bots.logit import best_response, log_logit
 from bots.model import Parameter, Situation, Values
 from bots.population import PopulationModel, table_of
+from bots.quantal import MAX_ACTIONS, can_trace, limit
 from bots.registry import register
 from games.arrays import Floats, along_first, times
-from games.design import Design
+from games.design import MAX_GAMES, Design
 from games.feedback import Feedback
-from games.kinds.matrix import PairDesign
+from games.stage import Stage
 
 NUS = ("nu1", "nu2", "nu3")
 TINY = 1e-300  # in place of 0 before a log weight, which may be minus infinity
@@ -33,10 +34,10 @@ class State(NamedTuple):
     herd: Floats  # q at the parameter theta, [action, batch, seat]
 
 
-def nash_play(table: Floats) -> Floats:
-    """Equal probabilities on the actions that are best responses to themselves."""
-    stable = table.diagonal() >= table.max(axis=0)
-    return stable / max(stable.sum(), 1)
+@lru_cache(maxsize=MAX_GAMES)
+def nash_evidence(stage: Stage) -> Floats:
+    """U p_NE. Of several symmetric equilibria, p_NE is the one that the `nash` model plays."""
+    return table_of(stage) @ limit(stage, "")
 
 
 def lagged(belief: Floats, shares: Floats, theta: Any) -> Floats:
@@ -54,7 +55,7 @@ class RuleLearning(PopulationModel):
     """
 
     source = "Stahl (2000); Haruvy and Stahl (2008), section 3.2"
-    suits = "symmetric games with mean matching that have a symmetric pure equilibrium"
+    suits = f"symmetric games of up to {MAX_ACTIONS} actions with mean matching"
 
     # Each nu is 0 or one of nu_max, nu_max / nu_ratio, ...; theta is spread evenly from 0 to 1.
     nu_points: Annotated[int, Field(ge=2, le=12)] = 5
@@ -76,11 +77,7 @@ class RuleLearning(PopulationModel):
         return np.reshape(np.meshgrid(*[self.nus] * len(NUS), indexing="ij"), (len(NUS), -1))
 
     def is_suited(self, design: Design) -> bool:
-        return (
-            isinstance(design, PairDesign)
-            and super().is_suited(design)
-            and all(nash_play(table_of(stage)).any() for stage in design.stages)
-        )
+        return super().is_suited(design) and can_trace(design)
 
     def declare(self, design: Design) -> list[Parameter]:
         def nu(name: str, kind: str, default: float) -> Parameter:
@@ -133,7 +130,7 @@ class RuleLearning(PopulationModel):
         evidence = np.empty((*beliefs.shape, len(NUS)))
         evidence[..., 0] = times(table, beliefs)
         evidence[..., 1] = times(table, best_response(evidence[..., 0]))
-        evidence[..., 2] = along_first(table @ nash_play(table), beliefs)
+        evidence[..., 2] = along_first(nash_evidence(situation.stage), beliefs)
         utilities = evidence.swapaxes(1, 2).reshape(-1, len(NUS)) @ self.nu_grid
         odds = _proportional(utilities.reshape(len(table), beliefs.shape[-1], -1))
         return odds.transpose(2, 0, 1)

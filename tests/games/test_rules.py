@@ -74,7 +74,7 @@ def test_the_built_in_tables_follow_their_sources():
     assert (table("median_action") == 60 + 10 * other - 5 * (other - own) ** 2).all()
     strong, weak = np.ogrid[:6, :5]
     assert (table("patent_race", "row") == 5 - strong + 10 * (strong > weak)).all()
-    assert (table("patent_race", "column").T == 4 - weak + 10 * (weak > strong)).all()
+    assert (4 - weak + 10 * (weak > strong) == table("patent_race", "column").T).all()
     for name in ("mixed_4x4", "mixed_6x6"):
         np.testing.assert_allclose(table(name, "row") + table(name, "column").T, 100)
 

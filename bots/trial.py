@@ -1,0 +1,30 @@
+"""A trial of an added model, for the slips that would silently give a wrong likelihood."""
+
+import numpy as np
+
+from bots.model import StageModel
+from bots.track import Track
+from games.design import SimultaneousDesign
+from games.errors import InputError
+from games.feedback import Feedback
+
+SEATS = 3
+
+
+def try_out(model: StageModel, design: SimultaneousDesign) -> None:
+    """Check the probabilities before and after a period in which all take the first action."""
+    stage, role, values = design.stages[0], design.roles[0], model.values(design)
+    actions, moves = len(stage.actions(role)), np.zeros((1, design.group_size))
+    signals = stage.signals(moves, moves.astype(int))[:, 0, [0] * SEATS]
+    track = Track(model, values, role, np.zeros((1, 1, 1), int), np.arange(SEATS))
+    track.begin(stage, 0, np.ones((actions, 1, 1, 1)))
+    for period in (1, 2):
+        log_odds, where = track.log_choice(), f"{model.name}: in period {period}, log_choice"
+        if np.shape(log_odds) not in ((actions, 1, 1, 1), (actions, 1, 1, SEATS)):
+            raise InputError(
+                f"{where} gave the shape {np.shape(log_odds)} for {actions} actions and {SEATS} "
+                "seats. It must be [action, type, batch, seat]."
+            )
+        if not np.allclose(np.exp(log_odds).sum(axis=0), 1):
+            raise InputError(f"{where} must give logs of probabilities that sum to 1 over axis 0.")
+        track.learn(Feedback(stage, role, np.zeros(SEATS), signals))

@@ -1,0 +1,225 @@
+"""What every model must do, on a design of each kind that it suits."""
+
+import re
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pytest
+from scipy.special import logsumexp
+
+from analysis.dataset import from_simulation
+from analysis.likelihood import Likelihood
+from bots.agents import Agents
+from bots.registry import all_models, check_suited, get_model
+from bots.simulator import play_out, simulate
+from bots.spec import line_up, parse_agent
+from games.catalog import BUILT_IN, load_design
+from games.decisions import decision_table
+from games.draws import Draws
+from games.errors import InputError
+from tests.games.examples import EXAMPLES, example, one_session
+
+GROUPS, SEED = 2, 3
+DESIGNS = {kind: example(kind, periods=4)[0] for kind in EXAMPLES if "decimals" not in kind} | {
+    "dissimilar": load_design(
+        "dissimilar_games", {"group_size": 4, "periods": 2, "flexible_size": False}
+    ),
+    "trust": load_design("trust_game", {"sequences": 4, "periods": 3, "group_size": 5}),
+}
+MODELS = all_models()
+SUITED = [
+    (name, kind) for name in MODELS for kind in DESIGNS if MODELS[name].is_suited(DESIGNS[kind])
+]
+FITTED = [(name, kind) for name, kind in SUITED if MODELS[name].can_fit]
+DOCS = Path(__file__).parents[2] / "docs" / "models"
+
+
+def inside(model, design, pull=0.2):
+    """Values off the defaults and off the bounds, so that every part of the model acts."""
+    return {
+        name: p.default + pull * ((min(p.upper, 2 * p.default + 1) + p.lower) / 2 - p.default)
+        if p.unit == ""
+        else p.default * (1 - pull)
+        for name, p in model.parameters(design).items()
+    }
+
+
+@cache
+def session(name, kind):
+    """The agent, and a finished play of some groups of it."""
+    design = DESIGNS[kind]
+    agent = replace(parse_agent(name, design), values=inside(MODELS[name], design))
+    return agent, play_out(design, line_up(design, [agent]), one_session(GROUPS, SEED))
+
+
+def table_of(play, name):
+    return decision_table(play, [name] * play.design.group_size)
+
+
+@cache
+def likelihood_of(name, kind):
+    table = table_of(session(name, kind)[1], name)
+    return Likelihood(MODELS[name], from_simulation(DESIGNS[kind], table))
+
+
+def turns(play, like, groups):
+    """Take `play` through the moves that some groups of `like` made, yielding each turn's."""
+    while play.turn is not None:
+        record, moves = like.records[len(play.records)], np.full(like.shape, np.nan)
+        np.put_along_axis(moves, record.seats, record.moves, axis=1)
+        moves = np.where(play.movers(), moves[groups], np.nan)
+        yield moves
+        play.close(moves)
+
+
+def forecasts_by_row(likelihood, values):
+    return {
+        row: odds
+        for _, forecast in likelihood.forecasts(values)
+        for row, odds in zip(forecast.rows, np.exp(forecast.log_odds).T, strict=True)
+    }
+
+
+@pytest.mark.parametrize(("name", "kind"), SUITED)
+def test_a_restarted_live_agent_moves_as_in_the_simulator(name, kind):
+    (agent, batch), design = session(name, kind), DESIGNS[kind]
+    assert simulate(load_design(design, {"groups": GROUPS}), [agent], seed=SEED).equals(
+        table_of(batch, name)
+    )
+    live = design.play(Draws(SEED, np.array([1]), np.array([GROUPS])))
+    seats = line_up(design, [str(agent)])
+    for number, moves in enumerate(turns(live, batch, [GROUPS - 1])):
+        if number % 3 == 0:
+            agents = Agents(seats, live)
+        assert (agents.moves() == moves)[live.movers()].all()
+
+
+@pytest.mark.parametrize(("name", "kind"), SUITED)
+def test_agents_probabilities_sum_to_1_and_give_the_likelihood(name, kind, monkeypatch):
+    """Each group is replayed once for each type of subject; the types then mix over whole paths."""
+    (agent, batch), design = session(name, kind), DESIGNS[kind]
+    log_shares = agent.model.log_type_shares({**agent.values, **agent.model.restrictions})
+    types, groups = np.indices((len(log_shares), GROUPS)).reshape(2, -1)
+    monkeypatch.setattr(
+        "bots.agents.draw_types", lambda _, __, seats: types.repeat(len(seats))[None, None]
+    )
+    play = design.play(Draws(SEED, np.ones_like(groups), groups + 1))
+    agents, paths = Agents(line_up(design, [agent]), play), np.zeros(play.shape)
+    for moves in turns(play, batch, groups):
+        for team in agents.teams:
+            if (odds := team.odds()) is not None:
+                assert (odds >= 0).all() and odds.sum(axis=0) == pytest.approx(1, abs=1e-9)
+                made = moves[:, team.seats].ravel()
+                odds = np.broadcast_to(odds, (len(odds), len(made)))
+                chosen = odds[np.nan_to_num(made).astype(int), np.arange(len(made))]
+                with np.errstate(divide="ignore"):
+                    gained = np.where(np.isnan(made), 0, np.log(chosen))
+                paths[:, team.seats] += gained.reshape(len(groups), -1)
+    if agent.model.can_fit:
+        likelihood = likelihood_of(name, kind)
+        mixed = logsumexp(log_shares[:, 0] + paths.reshape(len(log_shares), -1), axis=0)
+        expected = mixed[likelihood.subjects["subject"] - 1]
+        np.testing.assert_allclose(likelihood.contributions(agent.values)[0], expected, 0, 1e-9)
+
+
+@pytest.mark.parametrize(("name", "kind"), FITTED)
+def test_forecasts_sum_to_1_and_multiply_to_the_likelihood(name, kind):
+    likelihood, values = likelihood_of(name, kind), session(name, kind)[0].values
+    forecasts, moves = forecasts_by_row(likelihood, values), likelihood.data.decisions["move"]
+    assert sorted(forecasts) == np.flatnonzero(likelihood.scored).tolist()
+    np.testing.assert_allclose([odds.sum() for odds in forecasts.values()], 1, 0, 1e-9)
+    total = sum(np.log(odds[int(moves[row])]) for row, odds in forecasts.items())
+    assert total == pytest.approx(likelihood.contributions(values).sum(), abs=1e-7)
+
+
+@pytest.mark.parametrize(("name", "kind"), FITTED)
+def test_the_present_and_the_future_change_no_forecast(name, kind):
+    (agent, batch), design = session(name, kind), DESIGNS[kind]
+    now, rng = len(batch.records) // 2 + 1, np.random.default_rng(0)
+    other = design.play(batch.draws)
+    for _ in turns(other, batch, slice(None)):
+        if len(other.records) == now:
+            break
+    while other.turn is not None:
+        other.close(1.0 * rng.integers(2, size=other.shape))
+    table = table_of(other, name)
+    changed = forecasts_by_row(
+        Likelihood(agent.model, from_simulation(design, table)), agent.values
+    )
+    moments = table.groupby(["game", "period"], sort=False, observed=True).ngroup()
+    assert not table.equals(table_of(batch, name))
+    for row, odds in forecasts_by_row(likelihood_of(name, kind), agent.values).items():
+        if moments[row] <= now and row in changed:
+            np.testing.assert_allclose(changed[row], odds, 0, 1e-12)
+
+
+@pytest.mark.parametrize(("name", "kind"), FITTED)
+def test_values_in_batches_and_by_subject_equal_plain_ones(name, kind):
+    likelihood = likelihood_of(name, kind)
+    vectors = [inside(MODELS[name], DESIGNS[kind], pull) for pull in (0.2, 0.5)]
+    plain = np.vstack([likelihood.contributions(vector) for vector in vectors])
+    columns = {key: np.array([[vector[key]] for vector in vectors]) for key in vectors[0]}
+    np.testing.assert_allclose(likelihood.contributions(columns), plain, 0, 1e-7)
+    subjects = np.arange(plain.shape[1])
+    whose = (subjects + np.array([[0], [1]])) % 2
+    own = likelihood.contributions({key: column[whose, 0] for key, column in columns.items()})
+    np.testing.assert_allclose(own, plain[whose, subjects], 0, 1e-7)
+
+
+@pytest.mark.parametrize(("name", "kind"), dict(SUITED).items())
+def test_one_parameter_alone_may_come_in_a_batch(name, kind):
+    if MODELS[name].can_fit:
+        likelihood, values = likelihood_of(name, kind), session(name, kind)[0].values
+        plain = likelihood.contributions(values).repeat(2, axis=0)
+        for key, value in values.items():
+            batch = likelihood.contributions(values | {key: np.full((2, 1), value)})
+            np.testing.assert_allclose(batch, plain, 0, 1e-7, err_msg=key)
+
+
+@pytest.mark.parametrize(("name", "kind"), SUITED)
+def test_an_agent_reads_back_from_its_text(name, kind):
+    agent = replace(session(name, kind)[0], seats=1)
+    again = parse_agent(str(agent), DESIGNS[kind])
+    assert (again.model, again.values, again.seats) == (agent.model, agent.values, 1)
+
+
+NESTED = [
+    *(
+        (name, {}, "ewa", model.restrictions)
+        for name, model in MODELS.items()
+        if type(model) is type(MODELS["ewa"]) and model.restrictions
+    ),
+    ("self-tuning-ewa", {}, "sophisticated-ewa", {"alpha": 0}),
+    ("ewa", {"learner": "ewa"}, "sophisticated-ewa", {"alpha": 0}),
+    ("qre", {}, "sophisticated-ewa", {"alpha": 1, "alpha_perceived": 1}),
+]
+
+
+@pytest.mark.parametrize("kind", ["two roles", "median", "beauty"])
+@pytest.mark.parametrize(("small", "options", "large", "restrictions"), NESTED)
+def test_a_restriction_equals_the_model_that_it_nests(small, options, large, restrictions, kind):
+    design, data = DESIGNS[kind], likelihood_of("ewa", kind).data
+    values, model = inside(MODELS[small], design), get_model(large, options)
+    np.testing.assert_allclose(
+        Likelihood(model, data).contributions(model.values(design, values | restrictions)),
+        Likelihood(MODELS[small], data).contributions(values),
+        atol=1e-6,
+    )
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_a_design_that_does_not_suit_is_refused_with_the_models_that_do(name):
+    designs = {MODELS[name].is_suited(design): design for design in map(load_design, BUILT_IN)}
+    check_suited(MODELS[name], designs[True])
+    with pytest.raises(InputError, match=f"{name} does not suit .* These models do: "):
+        check_suited(MODELS[name], designs[False])
+
+
+@pytest.mark.parametrize(("name", "kind"), dict(SUITED[::-1]).items())
+def test_the_index_leads_to_a_page_that_names_every_parameter(name, kind):
+    link = re.search(rf"\[`{name}`\]\((.+?)\)", (DOCS / "README.md").read_text("utf-8"))
+    page = (DOCS / link[1]).read_text("utf-8")
+    free = [key for key, p in MODELS[name].parameters(DESIGNS[kind]).items() if p.free]
+    assert [key for key in [name, *free] if f"`{key.rstrip('0123456789')}" not in page] == []

@@ -1,0 +1,105 @@
+"""The `models` command, and models that a researcher adds."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import analysis
+from bots import registry
+from bots.simulator import simulate
+from games.catalog import load_design
+
+HOW_TO = (Path(__file__).parents[2] / "docs" / "own-model.md").read_text("utf-8")
+STICKY = re.search(r"```python\n(# file: .*?)```", HOW_TO, re.DOTALL)[1]
+
+
+@pytest.fixture
+def add_model(tmp_path, monkeypatch):
+    monkeypatch.setattr(registry, "_MODELS", registry.all_models())
+    monkeypatch.chdir(tmp_path)
+    Path("lab_models").mkdir()
+    return lambda text: Path("lab_models/own.py").write_text(text, "utf-8")
+
+
+def test_the_list_has_every_model_under_the_designs_that_it_suits(cli):
+    status, output, _ = cli("models")
+    assert status == 0 and all(f"\n  {name} " in output for name in registry.all_models())
+    trust = next(part for part in output.split("\n\n") if "designs: trust_game" in part)
+    assert "teaching" in trust and "fits: sigma, alpha" in trust and "ewa" not in trust
+    assert "teaching" not in cli("models", "--design", "cdg")[1]
+
+
+@pytest.mark.parametrize("name", registry.all_models())
+def test_every_model_can_be_shown_in_detail(cli, name):
+    status, output, _ = cli("models", name)
+    assert status == 0 and "Source: " in output and "Parameters in " in output
+
+
+def test_the_detail_follows_the_design_and_the_options(cli):
+    output = cli("models", "belief", "--design", "cdg", "--option", "initial=free")[1]
+    assert re.search(r"lambda +0.0445", output) and "a0_14" in output
+    assert "delta = 1, kappa = 0" in output
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["rule-lerning"], "Did you mean 'rule-learning'"),
+        (["teaching", "--design", "cdg"], "does not suit"),
+        (["ewa", "--option", "initial=none"], "initial should be"),
+        (["--set", "periods=3"], "--design"),
+    ],
+)
+def test_a_bad_request_is_refused(cli, arguments, message):
+    status, _, errors = cli("models", *arguments)
+    assert status == 2 and message in errors
+
+
+def test_the_how_to_gives_an_agent_a_pilot_and_a_fit(cli, add_model):
+    add_model(STICKY)
+    assert "sticky" in cli("models")[1]
+    pilot = ["--agents", "sticky:inertia=1.5", "--sessions", 40, "--seed", 1, "--no-plot"]
+    assert cli("pilot", "cdg", *pilot, "--out", "data")[0] == 0
+    assert analysis.fit("data", "sticky").values["inertia"] == pytest.approx(1.5, abs=0.15)
+
+
+def test_a_script_may_define_its_model_again(add_model):
+    for default in ("1.0", "9.0"):
+        exec(STICKY.replace("default=1.0", f"default={default}"), {})
+    choices = simulate(load_design("cdg", {"agent_lambda": 0}), ["sticky"]).groupby("subject")
+    assert (choices["choice"].nunique() <= 2).all()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('name="sticky"', 'name="ewa"', "Two models are named 'ewa'"),
+        ('name="sticky"', 'name="a:b"', "may hold only"),
+        ("import numpy", "import nmupy", "own.py, line 4: ModuleNotFoundError"),
+        ("def start(", "def begin(", "abstract method"),
+        ("def start(", "def start((", "SyntaxError"),
+    ],
+)
+def test_a_faulty_file_is_named_with_its_fault(cli, add_model, old, new, message):
+    add_model(STICKY.replace(old, new))
+    status, _, errors = cli("models")
+    assert status == 2 and "own.py" in errors and message in errors
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("log_logit(state)", "state", "sum to 1"),
+        (
+            "(situation.actions, 1, 1, 1)",
+            "situation.actions",
+            "period 1, log_choice gave the shape",
+        ),
+        ("feedback.chosen", "feedback.chosen[:, 0]", "period 2, log_choice gave the shape"),
+    ],
+)
+def test_a_model_with_faulty_probabilities_is_refused(cli, add_model, old, new, message):
+    add_model(STICKY.replace(old, new))
+    status, _, errors = cli("pilot", "cdg", "--agents", "sticky", "--out", "data")
+    assert status == 2 and message in errors and not Path("data").exists()
