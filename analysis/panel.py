@@ -1,7 +1,8 @@
 """Decisions as arrays, and a model's probabilities for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -95,7 +96,8 @@ class StagePanel:
         self._rows[moments.ngroup(), self.subject_of_row] = np.arange(len(decisions))
         self._moves = self._by_moment(decisions["move"].to_numpy(), np.nan)
         self._signals = list(self._shown(decisions))
-        self._blocks = list(self._split())
+        self._blocks = list(self._split(decisions["game_index"].to_numpy()))
+        self._scored_games = {block: self._scored_in(block) for block in self._blocks}
         keeps = sum(block.cells for block in self._blocks) * len(self._moments) <= CACHED_CELLS
         self._steps = {block: list(self._make_steps(block)) for block in self._blocks if keeps}
 
@@ -123,11 +125,15 @@ class StagePanel:
             moves[groups, seats], partners[groups, seats] = made, partnered
             yield self.design.stages[game].signals(moves, partners)[:, groups, seats]
 
-    def _split(self) -> Iterator[Block]:
+    def _split(self, games: Ints) -> Iterator[Block]:
+        # Where each subject plays one game, as in one-shot counts, a block need visit no other.
+        cohorts = np.zeros(len(self.subjects), int)
+        cohorts[self.subject_of_row] = games
+        cohorts *= (cohorts[self.subject_of_row] == games).all()
         for side, role in enumerate(self.design.roles):
             actions = max(len(stage.actions(role)) for stage in self.design.stages)
-            subjects = np.flatnonzero(self._sides == side)
-            if len(subjects):
+            for cohort in np.unique(cohorts[self._sides == side]):
+                subjects = np.flatnonzero((self._sides == side) & (cohorts == cohort))
                 for some in np.array_split(subjects, -(-len(subjects) * actions // BLOCK_CELLS)):
                     yield Block(role, some, len(some) * actions)
 
@@ -141,6 +147,22 @@ class StagePanel:
                 scored = (rows >= 0) & self._scored[rows]
                 yield Step(game, period, everyone.of(block.subjects), rows, scored)
 
+    def _all_steps(self, block: Block) -> Iterable[Step]:
+        return self._steps.get(block) or self._make_steps(block)
+
+    def _steps_to_score(self, model: StageModel, block: Block) -> Iterable[Step]:
+        """The periods on which the scored choices can depend."""
+        games = self._scored_games[block]
+        if type(model).transfer is StageModel.transfer:  # each game starts afresh
+            return (step for step in self._all_steps(block) if step.game in games)
+        last = max(games)
+        return (step for step in self._all_steps(block) if step.game <= last)
+
+    def _scored_in(self, block: Block) -> set[int]:
+        rows = self._rows[:, block.subjects]
+        scored = ((rows >= 0) & self._scored[rows]).any(axis=1)
+        return {game for game, _ in compress(self._moments, scored)}
+
     def _opening(self, block: Block, game: int) -> Floats:
         """The counts of each action in the first period of each subject's group and role."""
         size = len(self.design.stages[game].actions(block.role))
@@ -152,13 +174,13 @@ class StagePanel:
         return counts[:, None, None, self._groups[block.subjects]]
 
     def _walk(
-        self, model: StageModel, values: Values, types: int, block: Block, steps: list[Step] | None
+        self, model: StageModel, values: Values, types: int, block: Block, steps: Iterable[Step]
     ) -> Iterator[tuple[Step, Track]]:
         """Each period to forecast, with the model as it stood before that period."""
         every_type = np.arange(types)[:, None, None]
         track = Track(model, values, block.role, every_type, self._groups[block.subjects])
         last = None
-        for step in steps or self._make_steps(block):
+        for step in steps:
             if last is not None:
                 track.learn(last.feedback)
             if last is None or step.game != last.game:
@@ -174,16 +196,15 @@ class StagePanel:
 
     def contributions(self, model: Model, values: Values, batch: int) -> Floats:
         assert isinstance(model, StageModel)
-        result = np.empty((batch, len(self.subjects)))
-        for block in self._blocks:
+        result = np.zeros((batch, len(self.subjects)))
+        for block in filter(self._scored_games.get, self._blocks):
             size = max(1, BATCH_CELLS // block.cells)
             for start in range(0, batch, size):
                 vectors = slice(start, start + size)
                 some = select(values, vectors, block.subjects)
                 paths = model.log_type_shares({**some, **model.restrictions})
-                for step, track in self._walk(
-                    model, some, len(paths), block, self._steps.get(block)
-                ):
+                steps = self._steps_to_score(model, block)
+                for step, track in self._walk(model, some, len(paths), block, steps):
                     chosen = track.log_chosen(step.feedback.choices)
                     paths = paths + (
                         chosen if step.scored.all() else np.where(step.scored, chosen, 0)
@@ -196,7 +217,7 @@ class StagePanel:
         for block in self._blocks:
             some = select(values, slice(1), block.subjects)
             paths = model.log_type_shares({**some, **model.restrictions})
-            for step, track in self._walk(model, some, len(paths), block, self._steps.get(block)):
+            for step, track in self._walk(model, some, len(paths), block, self._all_steps(block)):
                 log_odds, choices = track.log_choice(), step.feedback.choices
                 weighted = log_odds + log_logit(paths) if len(paths) > 1 else log_odds
                 mixed = log_sum_exp(weighted.swapaxes(0, 1))[:, 0]

@@ -121,7 +121,7 @@ class AttractionModel(StageModel):
 
     def log_chosen(self, values: Values, situation: Situation, state: Any, choices: Ints) -> Floats:
         initial, weight, learned, _ = state[0]
-        return log_logit_of_sum(weight * initial, learned, choices)
+        return log_logit_of_sum(initial, learned, choices, weight)
 
 
 def _free_names(game: int, role: str, actions: tuple[str, ...]) -> list[str]:

@@ -5,7 +5,8 @@ import numpy as np
 from games.arrays import Floats, Ints
 
 TIE = 1e-9  # payoffs this close, relative to their spread, are equal
-UNDERFLOW = 1e-250
+UNDERFLOW = 1e-200
+HARMLESS = 100.0  # utilities up to this size need no shift before the exponential
 
 
 def log_sum_exp(values: Floats) -> Floats:
@@ -43,19 +44,31 @@ def of_choices(values: Floats, choices: Ints) -> Floats:
     return values[choices, :, :, np.arange(len(choices))].transpose(1, 2, 0)
 
 
-def log_logit_of_sum(by_type: Floats, by_seat: Floats, choices: Ints) -> Floats:
-    """The log logit probability of each choice under the utilities `by_type + by_seat`.
+def log_logit_of_sum(
+    by_type: Floats, by_seat: Floats, choices: Ints, weight: float | Floats = 1.0
+) -> Floats:
+    """The log logit probability of each choice under the utilities `weight * by_type + by_seat`.
 
-    Where the first term is the same for all seats and the second for all types, the denominator is
-    a matrix product, and the [action, type, batch, seat] array is never made.
+    The exponential of a sum is a product. So where the first term is the same for all seats, the
+    denominator is a matrix product, and the [action, type, batch, seat] array is never made.
     """
-    if by_type.shape[-1] == 1 and by_type.shape[1] > 1 and by_seat.shape[1] == 1:
-        first, second = by_type - by_type.max(axis=0), by_seat - by_seat.max(axis=0)
-        totals = np.exp(first[..., 0]).T @ np.exp(second[:, 0]).transpose(1, 0, 2)
+    if by_type.shape[-1] == 1 and by_seat.shape[1] == 1 and np.shape(weight)[:-2] in ((), (1,)):
+        first, second = by_type - by_type.max(axis=0), by_seat
+        if not abs(second.max()) < HARMLESS:
+            second = second - second.max(axis=0)
+        factors = np.exp(second[:, 0])
+        if np.shape(weight)[-1:] in ((), (1,)):
+            totals = np.exp(weight * first)[..., 0].T @ factors.transpose(1, 0, 2)
+            totals = totals.transpose(1, 0, 2)
+        else:  # one type at a time stays in the processor's cache
+            scaled = (own * weight for own in first.swapaxes(0, 1))
+            totals = np.stack(
+                [np.einsum("j...,j...", np.exp(own, out=own), factors) for own in scaled]
+            )
         if totals.min() > UNDERFLOW:
-            chosen = of_choices(first, choices) + of_choices(second, choices)
-            return chosen - np.log(totals).transpose(1, 0, 2)
-    utilities = by_type + by_seat
+            chosen = weight * of_choices(first, choices) + of_choices(second, choices)
+            return chosen - np.log(totals)
+    utilities = weight * by_type + by_seat
     utilities -= utilities.max(axis=0)
     chosen = of_choices(utilities, choices)
     return chosen - np.log(np.exp(utilities, out=utilities).sum(axis=0))

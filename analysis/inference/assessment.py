@@ -35,7 +35,8 @@ def assess(peak: Peak, clusters: Clusters, asked: Collection[str] | None) -> Ass
         wanted = np.isin(space.names, list(asked or ()))
         if asked is None and len(space.names) <= MAX_PROFILED_BY_DEFAULT:
             wanted = _doubtful(peak, precision, critical) & np.isfinite(peak.loglik)
-        drops = critical**2 * np.maximum(precision.inflation, 1e-3) / 2
+        # Where scores are nearly collinear the sandwich can vanish, so it only widens a profile.
+        drops = np.maximum(critical**2 * precision.inflation, critical_value(np.inf) ** 2) / 2
         found = profile(peak, np.flatnonzero(wanted), drops[wanted], reach[wanted])
         if found.best_height < peak.loglik + BETTER or not restarts_left:
             break
@@ -58,11 +59,7 @@ def _doubtful(peak: Peak, precision: Precision, critical: Floats) -> Bools:
     space = peak.surface.space
     reach = critical * precision.spread * np.sqrt(np.maximum(precision.inflation, 1))
     near = np.minimum(peak.point - space.lower, space.upper - peak.point) < reach
-    return (
-        (near | precision.leaning | (reach > FLAT / 2))
-        & (precision.carriers > 0)
-        & ~precision.untold
-    )
+    return (near | precision.leaning | (reach > FLAT / 2)) & ~precision.untold
 
 
 def tabulate(
@@ -119,7 +116,9 @@ def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | Non
             "Those of the others take it as given."
         )
     regular = ~(precision.flat | precision.untold | precision.on_bound)
-    if clusters.unit == "subject" and (regular & precision.clustered).any():
+    if peak.surface.likelihood.subjects["n"].max() == 1 and clusters.unit == "subject":
+        yield "No subject is known to have chosen twice, so every choice is taken as independent."
+    elif clusters.unit == "subject" and (regular & precision.clustered).any():
         yield (
             f"There are too few groups to cluster by (under {FEWEST}), so standard errors are "
             "clustered by subject. They are too small if subjects who meet share errors."

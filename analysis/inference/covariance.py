@@ -7,6 +7,7 @@ import numpy as np
 from analysis.estimation import Peak
 from analysis.inference.clusters import FEWEST, Clusters
 from analysis.search.climbing import positive
+from analysis.search.surface import SLOPE_STEP
 from games.arrays import Bools, Floats, Ints
 
 FLAT = 1.0  # a standard error in coordinates: all of [0, 1], or a factor of e
@@ -35,7 +36,7 @@ class Precision(NamedTuple):
 
 
 def precision_of(peak: Peak, clusters: Clusters) -> Precision:
-    """H^-1 (sum_g s_g s_g') H^-1 G / (G - 1), with an estimate that presses on a bound held there.
+    """H^-1 (sum_g s_g s_g') H^-1 G / (G - 1), with an estimate that is on a bound held there.
 
     The scores of a parameter that few subjects carry sum to zero among those few, so their spread
     says nothing. Its variance comes from the curvature alone.
@@ -59,9 +60,11 @@ def precision_of(peak: Peak, clusters: Clusters) -> Precision:
         return np.where(few & few[:, None], inverse, robust), np.diag(inverse)
 
     low, high = point <= space.lower, point >= space.upper
-    held = (low & (slopes < -PRESSING)) | (high & (slopes > PRESSING))
+    noise = PRESSING + 2 * SLOPE_STEP * np.abs(information).sum(axis=1)
+    pressing = (low & (slopes < -noise)) | (high & (slopes > noise))
+    flat = sandwich(information, ~pressing)[1] > FLAT**2  # a ridge may well end on a bound
+    held = (low | high) & ~flat
     covariance, variances = sandwich(information, ~held)
-    flat = variances > FLAT**2
     inflation, spread = np.diag(covariance) / np.where(held, 1, variances), np.sqrt(variances)
     if held.any():
         # Beyond a bound the likelihood need not curve down; the scores then stand in for that.
@@ -70,17 +73,16 @@ def precision_of(peak: Peak, clusters: Clusters) -> Precision:
         typical = np.median(inflation[~held]) if not held.all() else 0
         inflation = np.where(held, np.maximum(np.diag(robust) / released, typical), inflation)
         spread = np.sqrt(released)
-    on_bound = (low | high) & ~flat
     width = space.upper - space.lower
     ranged = np.isfinite(space.bounds).all(axis=0)
-    untold = few & ranged & (carriers > 0) & (on_bound | (np.sqrt(variances) > VAGUE * width))
+    untold = few & ranged & (carriers > 0) & (held | (np.sqrt(variances) > VAGUE * width))
     jacobian = space.jacobian(point)
     return Precision(
         covariance=jacobian @ covariance @ jacobian.T,
         spread=spread,
         inflation=np.where(few, 1, inflation),
         carriers=carriers,
-        on_bound=on_bound,
+        on_bound=held,
         leaning=spread > LEANING * np.sqrt(variances),
         flat=flat,
         untold=untold,

@@ -60,8 +60,8 @@ class Surface:
             both = corners.sum(axis=0) - 2 * terms[0].sum()
             hessian[i, j] = hessian[j, i] = (both - bends[i] - bends[j]) / 2
         scores, information = (up - down) / (2 * step), -hessian / step**2
-        # Carry the slope back from the centre to the point, shared among the subjects that have one.
-        carried = (scores != 0) / np.maximum((scores != 0).sum(axis=1, keepdims=True), 1)
+        # Carry the slope back from the centre to the point, shared among those who have one.
+        carried = np.abs(scores) / (np.abs(scores).sum(axis=1, keepdims=True) + 1e-9)
         return Shape(scores + (information @ (centre - point))[:, None] * carried, information)
 
 
