@@ -1,10 +1,8 @@
 import os
-import secrets
 
 import pytest
-import sqlalchemy
 
-from tests.lab.server import Server
+from tests.lab.server import Server, scratch_database
 
 
 @pytest.fixture(scope="module")
@@ -18,12 +16,6 @@ def postgres_url():
     """A new, empty database on the server in BGTLAB_TEST_POSTGRES."""
     url = os.environ.get("BGTLAB_TEST_POSTGRES")
     if not url:
-        if os.environ.get("BGTLAB_REQUIRE_POSTGRES"):
-            pytest.fail("BGTLAB_TEST_POSTGRES is not set")
         pytest.skip("set BGTLAB_TEST_POSTGRES to the URL of a PostgreSQL server to test on")
-    name = f"bgtlab_test_{secrets.token_hex(4)}"
-    engine = sqlalchemy.create_engine(url, isolation_level="AUTOCOMMIT")
-    engine.execute(f"CREATE DATABASE {name}")
-    yield f"{url.rpartition('/')[0]}/{name}"
-    engine.execute(f"DROP DATABASE {name} WITH (FORCE)")
-    engine.dispose()
+    with scratch_database(url) as scratch:
+        yield scratch

@@ -1,9 +1,12 @@
 """A real server for tests, with the admin's side of it."""
 
 import re
+import secrets
+from contextlib import contextmanager
 from functools import cached_property
 
 import requests
+import sqlalchemy
 
 from games.catalog import load_design
 from lab.client import Client
@@ -51,6 +54,19 @@ class Server(ServerProcess):
         admin = self.admin
         form = {"action": action, "csrftoken": self.token, **fields}
         return admin.post(f"{self.url}/console/{code}", form).json().get("error")
+
+
+@contextmanager
+def scratch_database(url):
+    """The URL of a new, empty database on a PostgreSQL server."""
+    name = f"bgtlab_test_{secrets.token_hex(4)}"
+    engine = sqlalchemy.create_engine(url, isolation_level="AUTOCOMMIT")
+    engine.execute(f"CREATE DATABASE {name}")
+    try:
+        yield f"{url.rpartition('/')[0]}/{name}"
+    finally:
+        engine.execute(f"DROP DATABASE {name} WITH (FORCE)")
+        engine.dispose()
 
 
 def csrf_token(page):

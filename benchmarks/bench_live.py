@@ -1,0 +1,183 @@
+"""Live play beside a conventional oTree app: the same beauty contest, everyone in one group.
+
+In each round all but one subject choose, one after another. Then the last chooses, and the time
+until each subject holds the result is taken. Both servers run in production mode on SQLite. The
+conventional one runs without oTree's timeout worker, and its subjects load no scripts or styles;
+both favour it.
+"""
+
+import asyncio
+import random
+import re
+import sys
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
+
+import numpy as np
+import psutil
+import websockets.client
+
+from benchmarks.measure import Result, speed_up
+from lab.client import Client
+from lab.process import ServerProcess
+from lab.study import Study
+from tests.conventional import copy_project
+from tests.lab.server import Server, ready, seated, started
+
+TARGETS = {25: 10, 100: 50, 300: 50}  # times sooner, by number of subjects
+CONVENTIONAL_ROUNDS, ROUNDS = 4, 20  # the first of each is a warm-up
+WITHOUT_WORKER = (
+    "import sys, otree.main; otree.main.setup(); from otree.cli.prodserver1of2 import *; "
+    "run_asgi_server('127.0.0.1', sys.argv[1], is_devserver=True)"
+)
+
+
+class ConventionalServer(ServerProcess):
+    def command(self) -> list[str]:
+        return [sys.executable, "-c", WITHOUT_WORKER, str(self.port)]
+
+
+class PageSubject:
+    """Goes through decide, wait and results pages as a browser does."""
+
+    def __init__(self, address: str, link: str) -> None:
+        self.address, self.path = address, f"/InitializeParticipant/{link}"
+
+    def _load(self, form: str | None) -> str:
+        connection = HTTPConnection(self.address)
+        while True:
+            headers = {"Content-Type": "application/x-www-form-urlencoded"}
+            connection.request("GET" if form is None else "POST", self.path, form, headers)
+            response = connection.getresponse()
+            page = response.read().decode()
+            if response.status == 200:
+                connection.close()
+                return page
+            self.path, form = urlsplit(response.headers["Location"]).path, None
+
+    async def load(self, form: str | None = None) -> str:
+        return await asyncio.to_thread(self._load, form)
+
+    async def choose(self, number: int) -> Awaitable[float]:
+        page = await self.load(f"guess={number}")
+        waiting = re.search(r'"(/wait_page\?[^"]+)"', page)
+        socket = waiting and await websockets.client.connect(f"ws://{self.address}{waiting[1]}")
+
+        async def result() -> float:
+            if socket:
+                await socket.recv()
+                await self.load()
+            assert "/Results/" in self.path
+            arrived = time.perf_counter()
+            if socket:
+                await socket.close()
+            return arrived
+
+        return asyncio.create_task(result())
+
+    async def go_on(self) -> None:
+        await self.load("")
+
+
+class LiveSubject:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+
+    async def choose(self, number: int) -> Awaitable[float]:
+        client, turn = self.client, self.client.view["play"]["turn"]
+        await client.send(type="choose", turn=turn, choice=str(number))
+        await client.until(lambda view: view["play"]["confirmed"] or view["play"]["turn"] > turn)
+
+        async def result() -> float:
+            await client.until(lambda view: view["play"]["turn"] > turn)
+            return time.perf_counter()
+
+        return asyncio.create_task(result())
+
+    async def go_on(self) -> None:
+        """The result and the next decision share a screen."""
+
+
+async def _measure(
+    server: ServerProcess, subjects: list, rounds: int, draw: Callable[[], int]
+) -> tuple[float, float]:
+    """The 95th percentile of the wait, and the server's processor time a round."""
+    process, waits, used = psutil.Process(server.process.pid), [], []
+    for _ in range(rounds):
+        results = [await subject.choose(draw()) for subject in subjects[:-1]]
+        await asyncio.sleep(0.05)
+        sent = time.perf_counter()
+        results.append(await subjects[-1].choose(draw()))
+        waits.append(np.array(await asyncio.gather(*results)) - sent)
+        for subject in subjects:
+            await subject.go_on()
+        used.append(sum(process.cpu_times()[:2]))
+    return float(np.quantile(waits[1:], 0.95)), (used[-1] - used[0]) / (rounds - 1)
+
+
+async def _conventional(folder: Path, size: int, draw: Callable[[], int]) -> tuple[float, float]:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(size))
+    key = Study(folder=copy_project(folder)).secrets()["rest_key"]
+    environment = {"GROUP_SIZE": str(size), "ROUNDS": str(CONVENTIONAL_ROUNDS + 1)}
+    environment |= {"OTREE_PRODUCTION": "1", "OTREE_REST_KEY": key}
+    with ConventionalServer(folder, environment) as server:
+        _, links = server.create_session("guess", size)
+        subjects = [PageSubject(server.address, link) for link in links]
+        for subject in subjects:
+            await subject.load()
+        return await _measure(server, subjects, CONVENTIONAL_ROUNDS, draw)
+
+
+async def _live(
+    folder: Path, size: int, people: int, draw: Callable[[], int]
+) -> tuple[float, float]:
+    with Server(folder) as server:
+        _, clients = await seated(server, "beauty_contest", people, group_size=size, periods=99)
+        return await _measure(server, list(map(LiveSubject, clients)), ROUNDS, draw)
+
+
+async def _trust_periods(folder: Path) -> list[float]:
+    """Each period's time, from a person's loan to the teaching agent's answer on their screen."""
+    with Server(folder) as server:
+        settings = {"group_size": 4, "agent_seconds": 0}
+        code, links = server.create_session("trust_game", 1, agent_seats=3, **settings)
+        (client,) = await started(await ready(server, code, links, "trust_game", **settings))
+        times = []
+        while client.view["stage"] == "play":
+            sent, turn = time.perf_counter(), client.view["play"]["turn"]
+            await client.send(type="choose", turn=turn, choice="loan")
+            await client.until(lambda view: view["play"]["turn"] > turn + 1)  # noqa: B023
+            times.append(time.perf_counter() - sent)
+        return times
+
+
+def run(seed: int) -> Iterator[Result]:
+    chance = random.Random(seed)
+
+    def draw() -> int:
+        return chance.randint(0, 100)
+
+    for size, target in TARGETS.items():
+        with TemporaryDirectory() as folder:
+            slow_wait, slow_cpu = asyncio.run(_conventional(Path(folder), size, draw))
+        for people, who in ((size, "subjects"), (size - size // 2, "seats, half of them agents")):
+            with TemporaryDirectory() as folder:
+                wait, cpu = asyncio.run(_live(Path(folder), size, people, draw))
+            yield speed_up(f"Last choice to results (p95), {size} {who}", slow_wait, wait, target)
+            yield speed_up(f"Server CPU a round, {size} {who}", slow_cpu, cpu, 5)
+
+    with TemporaryDirectory() as folder:
+        times = np.reshape(asyncio.run(_trust_periods(Path(folder))), (-1, 8))
+    first, last = times[:5].mean(axis=1), times[-5:].mean(axis=1)
+    detail = f"{np.median(last) * 1000:.2f} ms against {np.median(first) * 1000:.2f} ms a period"
+    what = "Trust game: time of the last 5 sequences over the first 5 (medians; 10% for noise)"
+    yield Result(what, float(np.median(last) / np.median(first)), "x", detail, at_most=1.1)
+    detail = f"{times[-1, -1] * 1000:.2f} ms against {times[0, 0] * 1000:.2f} ms"
+    yield Result(
+        "Trust game: period 640 over period 1", times[-1, -1] / times[0, 0], "x", detail, at_most=1
+    )
