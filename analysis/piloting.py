@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 PRINTED_MOMENTS = 10
 FEW_GROUPS = 20
-WIDTH = 80
+WIDTH = 100
 
 
 class Pilot:
@@ -93,7 +93,7 @@ class Pilot:
             f"Simulated pilot of {design.name}, seed {self.seed}",
             f"Sessions: {self.run.sessions:,}. Groups of {design.group_size:,}: {groups:,}. "
             f"Decisions: {groups * design.decisions_per_group:,}.",
-            *(f"Agents: {spec}" for spec in self.run.agents),
+            *describe_agents(design, self.run.agents),
         ]
         if groups < FEW_GROUPS:
             lines.append("So few groups say little about the spread: try 200 sessions.")
@@ -145,6 +145,11 @@ class Pilot:
             f"clock runs out), so {hourly:,.2f} {design.currency} an hour\n"
             + fill(assumptions, WIDTH)
         )
+
+
+def describe_agents(design: Design, specs: Iterable[str], title: str = "Agents") -> list[str]:
+    lines = [f"{title}: {agent.brief()}" for agent in complete_agents(design, specs)]
+    return [fill(line, WIDTH, subsequent_indent="  ", break_on_hyphens=False) for line in lines]
 
 
 def plan_run(

@@ -94,9 +94,10 @@ def parse_sizes(text: str) -> Iterator[int]:
     """Read sizes such as 4,8,12-20."""
     for part in text.split(","):
         first, _, last = (end.strip() for end in part.partition("-"))
-        if not (first.isdecimal() and (last or first).isdecimal()):
+        last = last or first
+        if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last)):
             raise InputError(f"sizes: '{part}' must be a whole number, or a range such as 4-20.")
-        yield from range(int(first), int(last or first) + 1)
+        yield from range(int(first), int(last) + 1)
 
 
 def parse_varied(assignments: Iterable[str]) -> dict[str, list[Any]]:

@@ -42,6 +42,16 @@ class Agent:
         pairs = [f"{name}={value}" for name, value in settings.items() if value is not None]
         return f"{self.model.name}:{','.join(pairs)}".rstrip(":")
 
+    def brief(self) -> str:
+        """The agent for a reader: rounded, and without the errors of its estimates."""
+        spreads = self.variation.spreads if self.variation else {}
+        numbers = {name: f"{value:.3g}" for name, value in {**self.values, **spreads}.items()}
+        settings = {**spec_options(self.model), **numbers, "seats": self.seats, "role": self.role}
+        words = [f"{name}={value}" for name, value in settings.items() if value is not None]
+        if self.variation and self.variation.errors:
+            words.append("with sampling uncertainty")
+        return f"{self.model.name} ({', '.join(words)})".removesuffix(" ()")
+
 
 def parse_number(name: str, text: str) -> float:
     """Read 0.7, 2/3 or inf. A float that was printed comes back unchanged."""

@@ -59,13 +59,15 @@ class Difference:
         changes = [
             key if isinstance(after[key], list) else f"{key}={after[key]}" for key in changed
         ]
-        if self.treatment.agents != self.control.agents:
-            changes += self.treatment.agents
-        return [
+        lines = [
             f"Outcome: {self.outcome}. Two-sided {TESTS[self.test][0]} at {self.alpha:g}.",
-            *(f"Agents: {spec}" for spec in self.control.agents),
-            f"The treatment changes: {'; '.join(changes) or 'nothing, so all findings are false'}",
+            *self.control.describe(),
         ]
+        if changes:
+            lines.append(f"The treatment changes: {', '.join(changes)}")
+        if self.treatment.agents != self.control.agents:
+            return lines + self.treatment.describe("The treatment's agents")
+        return lines if changes else [*lines, "The treatments are equal: every finding is false."]
 
     def replicate(self, replications: range) -> Floats:
         """[replication, size, (rejected, the control's mean, the treatment's mean)]"""

@@ -1,7 +1,7 @@
 """Would a fit pin down the parameters, and would it tell rival models apart?"""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ class Fitter:
     """Fits a sampler's own model, with its heterogeneity. What is not free is known exactly."""
 
     def __init__(self, sampler: Sampler, free: Sequence[str] = ()) -> None:
-        if len({(agent.model, *agent.values.items()) for agent in sampler.seats}) > 1:
+        if len({str(replace(agent, seats=None, role=None)) for agent in set(sampler.seats)}) > 1:
             raise InputError("A fit needs one population: give one agent, or a mixture A+B.")
         if sampler.decisions > MAX_SAMPLE:
             raise InputError(
@@ -86,7 +86,7 @@ class Precision:
         return [self.sampler]
 
     def describe(self) -> list[str]:
-        return [f"Agents: {spec}" for spec in self.sampler.agents]
+        return self.sampler.describe()
 
     def replicate(self, replications: range) -> Floats:
         """[replication, size, parameter]: each estimate less the truth."""
@@ -145,7 +145,7 @@ class Rivals:
         return self.samplers[:1]
 
     def describe(self) -> list[str]:
-        rivals = [f"Rival: {sampler.agents[0]}" for sampler in self.samplers]
+        rivals = [line for sampler in self.samplers for line in sampler.describe("Rival")]
         return [f"The lowest {self.criterion.upper()} picks a model.", *rivals]
 
     def replicate(self, replications: range) -> Floats:

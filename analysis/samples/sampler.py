@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset import Dataset, from_simulation
-from analysis.piloting import pilot
+from analysis.piloting import describe_agents, pilot
 from bots.simulator import batches_of, play_out
 from bots.spec import Agent, line_up
 from games.decisions import decision_table
@@ -57,6 +57,9 @@ class Sampler:
     @cached_property
     def seats(self) -> list[Agent]:
         return line_up(self.design, self.agents)
+
+    def describe(self, title: str = "Agents") -> list[str]:
+        return describe_agents(self.design, self.agents, title)
 
     def plays(self, replications: range) -> Iterator[Play]:
         groups = range(self.first_group, self.first_group + self.sizes[-1] * self.groups_per_unit)

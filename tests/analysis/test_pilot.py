@@ -1,0 +1,130 @@
+"""Pilots: their files, and their summary against the decision table and the live ledger."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import analysis
+from bots import simulator
+from bots.spec import line_up
+from games.catalog import BUILT_IN, load_design
+from games.data_folder import read_runs
+from games.draws import Draws
+from games.errors import InputError
+from games.pay import Ledger
+
+
+def test_the_command_writes_data_and_a_plot_and_prints_a_seed_that_repeats_it(cli, tmp_path):
+    status, printed, _ = cli("pilot", "cdg", "--out", tmp_path / "a", "--sessions", 3)
+    (run,) = read_runs(tmp_path / "a")
+    assert (status, run.sessions, run.simulated) == (0, 3, True)
+    for words in (f"seed {run.seed}", "Total cost", "Duration", "Assumed", "loss"):
+        assert words in printed
+    assert (tmp_path / "a/pilot.png").read_bytes().startswith(b"\x89PNG")
+    cli("pilot", "cdg", "--out", tmp_path / "b", "--sessions", 3, "--seed", run.seed, "--no-plot")
+    first, second = ((tmp_path / name / "decisions.csv").read_bytes() for name in "ab")
+    assert first == second
+    assert first.count(b"\n") == 1 + 3 * 7 * 15
+
+
+@pytest.mark.parametrize(
+    "bad", ["--set periods=0", "--agents ewq", "--think-seconds 0", f"--sessions {10**9}"]
+)
+def test_bad_input_writes_nothing(bad, cli, tmp_path):
+    status, _, error = cli("pilot", "cdg", "--out", tmp_path / "out", *bad.split())
+    assert (status, error[:6], list(tmp_path.iterdir())) == (2, "Error:", [])
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "agents"),
+    [
+        ("cdg", {"periods": 3, "groups": 3}, ["ewa:lambda=0"]),
+        ("trust_game", {"sequences": 4, "groups": 3}, []),
+        ("dissimilar_games", {"payment": "lottery", "group_size": 4, "periods": 1}, []),
+        ("beauty_contest", {"periods": 4, "currency": "JPY", "point_value": "1/7"}, []),
+    ],
+)
+def test_pay_is_what_the_lab_would_pay(name, settings, agents, monkeypatch):
+    monkeypatch.setattr(simulator, "BATCH_SEATS", 30)  # so that batches cut sessions
+    design = load_design(name, settings)
+    rows = []
+    for session, group in np.ndindex(5, design.groups):
+        draws = Draws(3, np.array([session + 1]), np.array([group + 1]))
+        play = simulator.play_out(design, line_up(design, agents), draws)
+        play.records = [replace(r, credited=np.ones_like(r.credited)) for r in play.records]
+        for seat, role in enumerate(design.seat_roles):
+            owed = Ledger(play).pay(seat, penalised=False)
+            rows.append((session, role or "subject", float(owed.total), owed.earnings < 0))
+    paid = pd.DataFrame(rows, columns=["session", "role", "total", "loss"])
+    result = analysis.pilot(design, sessions=5, seed=3, agents=agents)
+    for role, own in paid.groupby("role"):
+        total = own["total"]
+        expected = [total.mean(), total.std(ddof=0), total.min(), total.max(), own["loss"].mean()]
+        found = result.earnings.loc[role, ["mean", "sd", "lowest", "highest", "loss"]]
+        assert list(found) == pytest.approx(expected)
+    assert paid["loss"].any() == (name in ("cdg", "trust_game"))
+    assert result.total_cost == pytest.approx(paid["total"].sum())
+    costs = paid.groupby("session")["total"].sum()
+    assert result.session_cost["median"] == pytest.approx(costs.median())
+
+
+def test_paths_are_those_of_the_decisions():
+    result = analysis.pilot("cdg", sessions=50, seed=1)
+    table = result.decisions.astype({"choice": str}).astype({"choice": int})
+    means = table.groupby(["period", "session"])["choice"].mean().groupby("period")
+    expected = np.transpose([means.mean(), means.quantile(0.05), means.quantile(0.95)])
+    np.testing.assert_allclose(result.paths[["mean", "low", "high"]], expected)
+
+
+def test_trust_paths_give_defaults_among_loans_by_period():
+    result = analysis.pilot("trust_game", seed=1, settings={"sequences": 12})
+    answers = result.decisions.query("role == 'borrower' and choice != ''")
+    expected = (answers["choice"] == "default").groupby(answers["period"]).mean()
+    found = result.paths[result.paths["outcome"].str.contains("default")]
+    np.testing.assert_allclose(found["mean"], expected)
+
+
+def test_duration_follows_the_clocks_and_the_slowest_mover():
+    times = np.random.default_rng(0).exponential(25, (100_000, 7))
+    slowest = np.minimum(times.max(axis=1), 60).mean()
+    result = analysis.pilot("cdg", think_seconds=25)
+    assert result.minutes == pytest.approx(15 + 15 * slowest / 60 + 10, abs=0.05)
+    assert result.budget.longest_minutes == 15 + 15 + 10
+    assert analysis.pilot("dissimilar_games").minutes == pytest.approx(15 + 40 / 60 + 45 + 10)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_built_in_design_is_summed_up_and_drawn(name):
+    short = {"sequences": 2} if name == "trust_game" else {"periods": 2}
+    result = analysis.pilot(name, sessions=2, seed=1, settings=short)
+    assert "nan" not in str(result).lower()
+    assert len(result.plot().axes) == 2 * len(result.design.roles)
+
+
+def test_claims_fall_as_the_reward_rises_in_the_travellers_dilemma():
+    pilots = [
+        analysis.pilot("travellers_dilemma", sessions=6, seed=1, settings={"reward": reward})
+        for reward in (5, 25, 80)
+    ]
+    low, middle, high = (pilot.paths["mean"].iloc[-1] for pilot in pilots)
+    assert low > middle > high
+
+
+def test_memory_does_not_grow_with_the_sessions(tmp_path, monkeypatch):
+    monkeypatch.setattr(simulator, "BATCH_SEATS", 1400)
+    peaks = []
+    for sessions in (1, 400, 4000):
+        tracemalloc.start()
+        analysis.pilot("cdg", tmp_path / str(sessions), sessions=sessions, settings={"periods": 4})
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 1.25 * peaks[1]
+
+
+def test_a_folder_with_other_decisions_is_noticed(tmp_path):
+    analysis.pilot("cdg", tmp_path, seed=1).check_folder(tmp_path)
+    with pytest.raises(InputError, match="does not hold the decisions"):
+        analysis.pilot("cdg", seed=2).check_folder(tmp_path)
