@@ -44,6 +44,7 @@ class Table:
     columns: Mapping[str, tuple[str, Format]]
     note: str = ""
     bold: pd.DataFrame | None = None  # True where a cell stands out
+    once: tuple[str, ...] = ()  # columns shown only in the first of the rows that they head
 
     def head(self, rows: int) -> "Table":
         bold = None if self.bold is None else self.bold.head(rows)
@@ -56,7 +57,10 @@ class Table:
             for name, (_, form) in self.columns.items()
             if name in self.frame
         }
-        return pd.DataFrame({name: cells for name, cells in shown.items() if any(cells)})
+        table = pd.DataFrame({name: cells for name, cells in shown.items() if any(cells)})
+        if heads := list(self.once):
+            table.loc[table.duplicated(heads), heads] = ""
+        return table
 
     def _rows(self, safe: Callable[[str], str], strong: str) -> tuple[list[list[str]], str]:
         """The headings and then the rows, and each column's alignment: l or r."""

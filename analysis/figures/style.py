@@ -74,6 +74,12 @@ def series(number: int) -> dict[str, Any]:
     return {"color": COLOURS[place], "linestyle": DASHES[place], "marker": marker}
 
 
+def shortened(label: str, most: int = 28) -> str:
+    """A user's label on one line, cut so that it cannot squeeze the panels."""
+    label = " ".join(label.split())
+    return label if len(label) <= most else f"{label[: most - 1]}…"
+
+
 def whole_ticks(axis: Any, most: int = 6) -> None:
     axis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 

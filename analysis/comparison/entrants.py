@@ -1,0 +1,94 @@
+"""The models of a comparison, each with the options and parameters that were meant for it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from analysis.dataset import Dataset
+from bots.model import Model
+from bots.registry import all_models, check_suited, get_model, options_of
+from games.errors import InputError, unknown
+
+
+class Entrant(NamedTuple):
+    model: Model
+    fix: dict[str, float]
+    free: tuple[str, ...]
+
+
+def entrants_for(
+    data: Dataset,
+    models: str | Iterable[str | Model] | None = None,
+    initial: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    fix: Mapping[str, float] | None = None,
+    free: Iterable[str] = (),
+) -> list[Entrant]:
+    """Checked before any fit. Options and parameters are named NAME or MODEL.NAME."""
+    chosen = _chosen(data, models)
+    options = {**({"initial": initial} if initial else {}), **(options or {})}
+    known = {model.name: dict.fromkeys(options_of(model), "") for model in chosen}
+    chosen = list(map(get_model, chosen, _share_out("option", options, known)))
+
+    known = {
+        model.name: {name: p.meaning for name, p in model.parameters(data.design).items()}
+        for model in chosen
+    }
+    fixed = _share_out("parameter", fix or {}, known)
+    freed = _share_out("parameter", dict.fromkeys(free), known)
+    for model, held, loose in zip(chosen, fixed, freed, strict=True):
+        model.values(data.design, held)
+        for name in held.keys() & loose.keys():
+            raise InputError(f"{model.name}.{name} cannot be both fixed and free.")
+    return list(map(Entrant, chosen, fixed, map(tuple, freed)))
+
+
+def _chosen(data: Dataset, models: str | Iterable[str | Model] | None) -> list[Model]:
+    designs = [part.design for part in data.parts]
+    if models is None:
+        suited = [m for m in all_models().values() if m.can_fit and all(map(m.is_suited, designs))]
+        if not suited:
+            raise InputError(f"No model suits all of the designs in {data.name}.")
+        return suited
+    if isinstance(models, str):
+        models = [name.strip() for name in models.split(",") if name.strip()]
+    chosen = [get_model(model) for model in models]
+    names = [model.name for model in chosen]
+    if not chosen:
+        raise InputError("Name at least one model.")
+    for model in chosen:
+        if names.count(model.name) > 1:
+            raise InputError(f"The model {model.name} is named twice.")
+        if not model.can_fit:
+            raise InputError(f"{model.name} cannot be fitted, so it cannot be compared.")
+        for design in designs:
+            check_suited(model, design)
+    return chosen
+
+
+def _share_out(
+    what: str, given: Mapping[str, Any], meanings: Mapping[str, Mapping[str, str]]
+) -> Sequence[dict[str, Any]]:
+    """Each model's own settings. `meanings` has each model's names, and what it means by them.
+
+    A bare name goes to every model that has it, provided that they all mean the same by it.
+    """
+    shares: dict[str, dict[str, Any]] = {model: {} for model in meanings}
+    for key in sorted(given, key=lambda key: "." in key):  # MODEL.NAME overrides NAME
+        model, dot, name = key.partition(".")
+        if dot:
+            if model not in meanings:
+                raise unknown(f"model of this comparison in '{key}':", model, meanings)
+            if name not in meanings[model]:
+                raise unknown(f"{model} {what}", name, meanings[model])
+            shares[model][name] = given[key]
+            continue
+        owners = {model: own[key] for model, own in meanings.items() if key in own}
+        if not owners:
+            raise unknown(what, key, sorted({name for own in meanings.values() for name in own}))
+        senses = {meaning: model for model, meaning in reversed(owners.items())}
+        if len(senses) > 1:
+            choices = " or ".join(f"{model}.{key} ({sense})" for sense, model in senses.items())
+            raise InputError(f"'{key}' is ambiguous here. Write MODEL.NAME, such as {choices}.")
+        for model in owners:
+            shares[model][key] = given[key]
+    return list(shares.values())

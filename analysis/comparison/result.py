@@ -1,0 +1,177 @@
+"""A comparison of models, which prints, and saves as JSON."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from analysis.comparison.paired import COLUMNS
+from analysis.printing import Printed
+from analysis.results import strict_json, write_new
+from analysis.tables import Table, p_value
+from games.errors import InputError
+
+MEASURES = [
+    *("parameters", "converged", "loglik", "aic", "bic", "hit_rate", "msd"),
+    *("holdout_loglik", "vuong_p", "holdout_hit_rate", "mcnemar_p", "holdout_msd"),
+    *("value_points", "value_percent"),
+]
+LEVEL = 0.05
+LOWER_IS_BETTER = ["aic", "bic", "msd", "holdout_msd"]
+HIGHER_IS_BETTER = [
+    *("loglik", "hit_rate", "holdout_loglik", "holdout_hit_rate", "value_points", "value_percent")
+]
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(Printed):
+    data: str
+    unit: str  # what is held out: subjects or sequences
+    holdout: float | None
+    folds: int | None
+    seed: int
+    n: int  # the decisions behind the in-sample measures
+    n_holdout: int
+    chance: float  # the hit rate of a uniform guess
+    clustered_by: str  # group or subject
+    clusters: int
+    table: pd.DataFrame  # MEASURES by model, the best first
+    pairs: pd.DataFrame  # the tests of every pair of models
+    estimates: pd.DataFrame  # by model, split and parameter
+    failures: dict[str, str]  # why a model is not in the table
+    warnings: list[str]
+
+    @property
+    def best(self) -> str:
+        """The highest held-out log-likelihood; with nothing held out, the lowest BIC."""
+        return str(self.table.index[0])
+
+    @property
+    def rivals(self) -> list[str]:
+        """The other models that Vuong's test does not tell from the best."""
+        return [model for model, p in self.table["vuong_p"][1:].items() if not p < LEVEL]
+
+    @property
+    def method(self) -> str:
+        if self.folds:
+            return (
+                f"Each of {self.folds} folds of the {self.unit} is predicted from a fit to the "
+                "other folds."
+            )
+        if not self.holdout:
+            return "Nothing is held out, so the models are ranked by BIC and not tested."
+        which = "a random" if self.unit == "subjects" else "each session's first"
+        return (
+            f"Each model is fitted to {which} {1 - self.holdout:.0%} of the {self.unit} and "
+            f"predicts the other {self.holdout:.0%}."
+        )
+
+    @property
+    def verdict(self) -> str:
+        if not self.n_holdout:
+            return f"{self.best} has the lowest BIC."
+        if len(self.table) == 1:
+            return f"{self.best} is the only model."
+        how = "significantly so (5%) against each other model"
+        if self.rivals:
+            how = f"but not significantly (5%) against {', '.join(self.rivals)}"
+        simplest = self.table["bic"].idxmin()
+        aside = f" {simplest} has the lowest BIC." * (simplest != self.best)
+        return f"{self.best} predicts best, {how}.{aside}"
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"{model} failed and is left out. {why}" for model, why in self.failures.items()]
+        if self.clustered_by == "subject" and len(self.pairs):
+            notes.append(
+                "There are too few groups to cluster on, so the tests cluster by subject. Where "
+                "subjects have met, their p-values can be too small."
+            )
+        return notes + self.warnings
+
+    def tables(self) -> list[Table]:
+        """Out of sample, if anything is held out, and in sample."""
+        frame, scores = self.table.reset_index(), self.table.round(6)
+        bold = (scores[HIGHER_IS_BETTER] == scores[HIGHER_IS_BETTER].max()).join(
+            scores[LOWER_IS_BETTER] == scores[LOWER_IS_BETTER].min()
+        )
+        bold["holdout_loglik"] |= scores["vuong_p"] >= LEVEL
+        bold["holdout_hit_rate"] |= scores["mcnemar_p"] >= LEVEL
+        inside = Table(
+            "fit_in_sample",
+            f"In sample ({self.n:,} decisions)",
+            frame[["model", *MEASURES[:7]]],
+            {
+                "model": ("Model", ""),
+                "parameters": ("Parameters", "d"),
+                "loglik": ("Log-lik.", ".1f"),
+                "aic": ("AIC", ".1f"),
+                "bic": ("BIC", ".1f"),
+                "hit_rate": ("Hits", ".1%"),
+                "msd": ("MSD", "#.4g"),
+            },
+            bold=bold,
+        )
+        note = (
+            f"A uniform guess hits {self.chance:.1%}. Vuong's p is against the best log-likelihood "
+            f"and McNemar's against the best hit rate, two-sided and clustered by "
+            f"{self.clustered_by} ({self.clusters:,})."
+        )
+        if self.table["value_points"].notna().any():
+            note += " Value is what the model's advice would have added to a payoff, from period 2."
+        outside = Table(
+            "fit_out_of_sample",
+            f"Out of sample ({self.n_holdout:,} decisions)",
+            frame[["model", *MEASURES[7:]]],
+            {
+                "model": ("Model", ""),
+                "holdout_loglik": ("Log-lik.", ".1f"),
+                "vuong_p": ("Vuong p", p_value),
+                "holdout_hit_rate": ("Hits", ".1%"),
+                "mcnemar_p": ("McNemar p", p_value),
+                "holdout_msd": ("MSD", "#.4g"),
+                "value_points": ("Value", "+.2f"),
+                "value_percent": ("Value %", "+.1f"),
+            },
+            note,
+            bold,
+        )
+        return [outside, inside] if self.n_holdout else [inside]
+
+    def parts(self) -> list[str | Table]:
+        parts: list[str | Table] = [f"{self.data}: {self.verdict}", self.method]
+        for table in self.tables():
+            parts += [table, table.note] if table.note else [table]
+        return parts + [f"Warning: {note}" for note in self.notes]
+
+    def summary(self) -> dict[str, Any]:
+        """What `bgtlab compare --json` prints."""
+        plain = {name: v for name, v in vars(self).items() if not isinstance(v, pd.DataFrame)}
+        frames = {
+            "models": self.table.to_dict("index"),
+            "pairs": self.pairs.to_dict("records"),
+            "estimates": self.estimates.to_dict("records"),
+        }
+        return {"best": self.best, **plain, **frames}
+
+    def save(self, path: str | Path) -> None:
+        write_new(Path(path), strict_json(self.summary()))
+
+
+def load_comparison(path: str | Path) -> Comparison:
+    """Read what `Comparison.save` or `bgtlab compare --json` wrote."""
+    try:
+        saved: dict[str, Any] = json.loads(Path(path).read_bytes())
+        del saved["best"]
+        table = pd.DataFrame.from_dict(saved.pop("models"), orient="index").rename_axis("model")
+        pairs = pd.DataFrame(saved["pairs"], columns=COLUMNS)
+        frames = {
+            "table": table.astype(dict.fromkeys(MEASURES[2:], float)),
+            "pairs": pairs.astype(dict.fromkeys(COLUMNS[2:], float)),
+            "estimates": pd.DataFrame(saved["estimates"]).astype({"estimate": float}),
+        }
+        return Comparison(**saved | frames)
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{path} is not a saved comparison: {error!r}.") from None

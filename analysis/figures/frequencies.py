@@ -1,0 +1,152 @@
+"""Observed beside predicted frequencies (Camerer, Ho and Chong 2004, Figures 8.2 to 8.8)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import PowerNorm
+from matplotlib.figure import Figure
+
+from analysis.figures.style import (
+    BLUE,
+    GREY,
+    INK,
+    LIGHT,
+    legend_above,
+    new_figure,
+    series,
+    shortened,
+    styled,
+    whole_ticks,
+)
+from analysis.shares import Shares
+from games.arrays import Floats, Ints
+
+MOST_BINS = 25
+MOST_GAME_LABELS = 12
+SHARE = "Share of choices"
+
+
+def time_axis(panel: Any, steps: pd.DataFrame) -> Floats:
+    """Mark periods, or games if there are several, and return each step's place."""
+    games = steps.groupby("game_index")
+    if games.ngroups == 1:
+        whole_ticks(panel.xaxis)
+        return steps["period"].to_numpy(float)
+    places = np.arange(len(steps), dtype=float)
+    middles = pd.Series(places).groupby(steps["game_index"]).mean()
+    every = -(-games.ngroups // MOST_GAME_LABELS)
+    names = [shortened(name, 12) for name in games["game"].first()]
+    panel.set_xticks(middles[::every], names[::every], rotation=90 * (max(map(len, names)) > 3))
+    if games.ngroups < len(steps) and every == 1:
+        for end in np.cumsum(games.size())[:-1]:
+            panel.axvline(end - 0.5, color=LIGHT, linewidth=0.5, zorder=1)
+        panel.tick_params(axis="x", length=0)
+    return places
+
+
+def time_label(steps: pd.DataFrame) -> str:
+    if steps["game_index"].nunique() == 1:
+        return "Period"
+    return "Game" if steps["game_index"].is_unique else "Game, with its periods in order"
+
+
+def broken(values: Floats, steps: pd.DataFrame) -> Floats:
+    """With a gap after each game, so that no line joins two."""
+    return np.insert(values, np.flatnonzero(np.diff(steps["game_index"])) + 1, np.nan)
+
+
+def bin_starts(actions: int) -> Ints:
+    """The first action of each bin. A lone last action, such as 100, joins the bin before it."""
+    width = next(w for w in (1, 2, 5, 10, 20, 50) if actions <= MOST_BINS * w)
+    return np.arange(0, actions - (width > 1), width)
+
+
+def _action_axis(axis: Any, actions: Sequence[str]) -> None:
+    every = next(w for w in (1, 2, 5, 20, 50, 200) if len(actions) <= 8 * w + 1)
+    axis.set_ticks(range(0, len(actions), every), [shortened(a, 12) for a in actions[::every]])
+
+
+@styled
+def heat_maps(shares: Shares) -> Figure:
+    """Many actions: a panel for the data and one for each model, on one scale of shades."""
+    starts = bin_starts(len(shares.actions))
+    binned = np.add.reduceat(shares.values, starts, axis=2)
+    columns = 2 if len(shares.sources) == 4 else 3
+    figure, panels = new_figure(len(shares.sources), columns, 2.2, sharex=True, sharey=True)
+    norm = PowerNorm(0.5, 0, binned.max())
+    edges = np.append(starts, len(shares.actions)) - 0.5
+    for panel, source, values in zip(panels, shares.sources, binned, strict=True):
+        places = time_axis(panel, shares.steps)
+        half = np.diff(places).min() / 2
+        across = np.r_[places[0] - half, (places[1:] + places[:-1]) / 2, places[-1] + half]
+        mesh = panel.pcolormesh(across, edges, values.T, norm=norm, rasterized=True, zorder=0)
+        panel.set_title(source)
+    _action_axis(panels[0].yaxis, shares.actions)
+    figure.colorbar(mesh, ax=panels, label=SHARE, aspect=30, shrink=0.8).outline.set_visible(False)
+    figure.supxlabel(time_label(shares.steps))
+    figure.supylabel("Choice")
+    return figure
+
+
+@styled
+def paths(shares: Shares, join_games: bool = False) -> Figure:
+    """Few actions: a panel for each, with the data as dots and the models as lines."""
+    shown = range(len(shares.actions) == 2, len(shares.actions))  # of two, one tells all
+    columns = 3 if len(shown) % 3 == 0 else 2
+    height = 2.0 if len(shown) > columns else 2.6
+    figure, panels = new_figure(len(shown), columns, height, sharex=True, sharey=True)
+    steps = shares.steps.assign(game_index=0) if join_games else shares.steps
+    apart = shares.is_one_shot and not join_games
+    for panel, action in zip(panels, shown, strict=True):
+        places = broken(time_axis(panel, shares.steps), steps)
+        for number, source in enumerate(shares.sources):
+            look = series(number)
+            if number == 0:
+                look |= {"linestyle": "none", "zorder": 3, "markersize": 3, "clip_on": False}
+            else:
+                look |= {"linestyle": "none", "fillstyle": "none"} if apart else {"marker": ""}
+            panel.plot(
+                places, broken(shares.values[number, :, action], steps), label=source, **look
+            )
+        panel.set_title(f"Choice {shortened(shares.actions[action])}")
+    panels[0].set_ylim(bottom=0)
+    legend_above(figure, panels[0], 4)
+    figure.supxlabel(time_label(shares.steps))
+    figure.supylabel(SHARE)
+    return figure
+
+
+@styled
+def histogram(shares: Shares) -> Figure:
+    """One period: the data as bars and the models as lines."""
+    starts = bin_starts(len(shares.actions))
+    widths = np.diff(starts, append=len(shares.actions))
+    middles = starts + (widths - 1) / 2
+    observed, *predicted = np.add.reduceat(shares.values[:, 0], starts, axis=1)
+    figure, (panel,) = new_figure(height=2.8)
+    panel.bar(middles, observed, 0.9 * widths, color=LIGHT, label=shares.sources[0])
+    for number, values in enumerate(predicted, 1):
+        panel.plot(middles, values, label=shares.sources[number], **series(number))
+    _action_axis(panel.xaxis, shares.actions)
+    panel.set(xlabel="Choice", ylabel=SHARE)
+    legend_above(figure, panel, 4)
+    return figure
+
+
+@styled
+def scatter(charts: Sequence[Shares]) -> Figure:
+    """Each action's observed share against its predicted one, over all games and periods."""
+    observed, *predicted = np.hstack([c.values.reshape(len(c.sources), -1) for c in charts])
+    figure, panels = new_figure(len(predicted), 3, 2.35, sharex=True, sharey=True)
+    for panel, model, values in zip(panels, charts[0].sources[1:], predicted, strict=True):
+        panel.axline((0, 0), slope=1, color=GREY, linewidth=0.6, linestyle="-")
+        dots = {"markeredgewidth": 0.6, "fillstyle": "none", "rasterized": len(values) > 2000}
+        panel.plot(values, observed, "o", color=BLUE, **dots)
+        error = np.sqrt(np.mean((values - observed) ** 2))
+        panel.text(0.04, 0.92, f"RMSE {error:.3f}", color=INK, transform=panel.transAxes)
+        panel.set(title=model, xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
+    figure.supxlabel("Predicted share")
+    figure.supylabel("Observed share")
+    return figure

@@ -1,0 +1,60 @@
+"""No-loan and default rates (Camerer, Ho and Chong 2004, Figure 8.9).
+
+Both figures take a table with rate, source, block, period, events and n.
+"""
+
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.figure import Figure
+
+from analysis.figures.style import (
+    LIGHT,
+    SHADES,
+    legend_above,
+    new_figure,
+    series,
+    styled,
+    whole_ticks,
+)
+
+
+@styled
+def rates_by_period(table: pd.DataFrame) -> Figure:
+    rates = table.groupby("rate", sort=False)
+    figure, panels = new_figure(rates.ngroups, sharey=True)
+    for panel, (rate, rows) in zip(panels, rates, strict=True):
+        for number, (source, own) in enumerate(rows.groupby("source", sort=False)):
+            totals = own.groupby("period")[["events", "n"]].sum()
+            panel.plot(totals["events"] / totals["n"], label=source, **series(number))
+        panel.set(title=rate, xlabel="Period of the sequence")
+        whole_ticks(panel.xaxis, 12)
+    panels[0].set(ylabel="Share of decisions", ylim=(0, None))
+    legend_above(figure, panels[0])
+    return figure
+
+
+@styled
+def rates_by_block(table: pd.DataFrame) -> Figure:
+    cells = table.assign(share=table["events"] / table["n"])
+    grids = cells.groupby(["rate", "source"], sort=False)
+    blocks, periods = cells["block"].cat.categories, range(1, cells["period"].max() + 1)
+    figure, panels = new_figure(
+        grids.ngroups, cells["source"].nunique(), 2.2, sharex=True, sharey=True
+    )
+    shades = colormaps[SHADES].with_extremes(bad=(0, 0, 0, 0))
+    for panel, ((rate, source), rows) in zip(panels, grids, strict=True):
+        grid = rows.pivot(index="block", columns="period", values="share")
+        grid = grid.reindex(index=blocks, columns=periods)
+        panel.patch.set(hatch="////", edgecolor=LIGHT)  # shows where no decision was made
+        mesh = panel.pcolormesh(
+            periods, range(len(blocks)), grid, cmap=shades, vmin=0, vmax=1, rasterized=True
+        )
+        panel.set_title(f"{rate}\n{source}")
+    whole_ticks(panels[0].xaxis, 12)
+    panels[0].set_yticks(range(len(blocks)), blocks)
+    panels[0].invert_yaxis()
+    bar = figure.colorbar(mesh, ax=panels, label="Share of decisions", aspect=30, shrink=0.8)
+    bar.outline.set_visible(False)
+    figure.supxlabel("Period of the sequence")
+    figure.supylabel("Sequences")
+    return figure

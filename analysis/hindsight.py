@@ -1,0 +1,42 @@
+"""What each subject was shown, and what another choice would have paid them."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from analysis.panel import SUBJECT, StagePanel, Step
+from games.arrays import Floats, Ints
+from games.beauty import Beauty
+from games.design import SimultaneousDesign
+from games.order_statistic import OrderStatistic
+
+BATCH_MOVES = 1_000_000
+
+
+class Hindsight(StagePanel):
+    def __init__(self, design: SimultaneousDesign, decisions: pd.DataFrame) -> None:
+        super().__init__(design, decisions)
+        self._knows_others = "other_move" not in decisions
+        meetings = decisions.groupby([*SUBJECT[:2], "game_index", "period"], observed=True)
+        self._meeting, self._place = meetings.ngroup().to_numpy(), meetings.cumcount().to_numpy()
+        self._met = np.full((meetings.ngroups, self._place.max() + 1), np.nan)
+        self._met[self._meeting, self._place] = decisions["move"]
+
+    def histories(self) -> Iterator[Iterator[Step]]:
+        """The periods in order, for one block of subjects after another."""
+        return map(self._make_steps, self._blocks)
+
+    def payoffs(self, step: Step, seats: Ints, moves: Floats) -> Floats:
+        """What some seats of a step would have earned by other moves, all others' staying."""
+        stage, role = step.feedback.stage, step.feedback.role
+        signals = step.feedback.signals[:, seats]
+        if self._knows_others and isinstance(stage, OrderStatistic | Beauty):
+            size = max(1, BATCH_MOVES // self._met.shape[1])  # here a move shifts its own signal
+            for start in range(0, len(seats), size):
+                some = slice(start, start + size)
+                rows = step.rows[seats[some]]
+                played, own = self._met[self._meeting[rows]], (range(len(rows)), self._place[rows])
+                played[own] = moves[some]
+                signals[:, some] = stage.signals(played, np.full(played.shape, -1))[:, *own]
+        return stage.earned(role, moves, signals)

@@ -1,0 +1,174 @@
+"""Sections on the models: how they compare, their estimates, and what those imply."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import pandas as pd
+
+from analysis.estimation import estimate
+from analysis.figures.courses import courses
+from analysis.figures.cube import ewa_cube
+from analysis.inference.assessment import FIXED
+from analysis.population_fit import rule_weights, share_fit
+from analysis.printing import ESTIMATES, significant
+from analysis.reporting.document import Attachment, Bullets, Item, Picture
+from analysis.reporting.people import STEP
+from analysis.reporting.study import Study, Treatment
+from analysis.self_tuning import RATES
+from analysis.tables import Table
+from bots.models.ewa import EWA
+from bots.models.rule_learning import RuleLearning
+
+GREEK = {"phi": "φ (decay)", "delta": "δ (forgone payoffs)", "kappa": "κ (cumulation)"}
+RULE_SHARES = {"herd": "Herd rule", "evidence": "Evidence rules", "tremble": "Trembles"}
+RULE_BELIEFS = {"q1": "Others are level 0", "q2": "Others are level 1", "q3": "Others play Nash"}
+RESTRICTIONS = {
+    "population-ewa": {"no transfer": {"tau": 0.0}, "full transfer": {"tau": 1.0}},
+    "rule-learning": {"no transfer": {"tau": 0.0}, "no rule learning": {"beta0": 1, "beta1": 0}},
+}
+
+
+def comparison(study: Study) -> Iterator[Item]:
+    result = study.comparison
+    yield (
+        f"{result.verdict} {result.method} Bold marks the best value of a column and, beside a "
+        "test, those that it does not tell from the best at 5%."
+    )
+    yield from result.tables()
+    if result.notes:
+        yield Bullets(result.notes)
+    if len(result.pairs):
+        yield Attachment("pairwise_tests", "The tests of every pair of models are in", result.pairs)
+    yield Attachment("comparison_estimates", "The estimates behind it are in", result.estimates)
+
+
+def estimates(study: Study) -> Iterator[Item]:
+    if not study.fits:
+        return
+    tables = {
+        model: fitted.table.assign(loglik=fitted.loglik) for model, fitted in study.fits.items()
+    }
+    frame = pd.concat(tables, names=["model", "parameter"]).reset_index()
+    some = next(iter(study.fits.values()))
+    frame["note"] = frame["status"].mask(
+        (frame["status"] == "") & (frame["interval"] == "profile"), "profile interval"
+    )
+    method = "" if some.draws is None else f"from {len(some.draws):,} resamples, "
+    yield Table(
+        "estimates",
+        f"Estimates on all {some.n:,} scored decisions",
+        frame,
+        {
+            "model": ("Model", ""),
+            "loglik": ("Log-lik.", ".1f"),
+            "parameter": ("Parameter", ""),
+            **ESTIMATES,
+            "per_money": (f"Per {some.design.currency}", significant),
+            "note": ("Note", ""),
+        },
+        f"Standard errors are {method}clustered by "
+        f"{some.cluster_unit} ({some.clusters:,}), except as noted below. A sensitivity is per point.",
+        once=("model", "loglik"),
+    )
+    warned: dict[str, list[str]] = {}
+    for model, fitted in study.fits.items():
+        for warning in fitted.warnings:
+            warned.setdefault(warning, []).append(model)
+    if warned:
+        yield Bullets(f"{', '.join(models)}: {warning}" for warning, models in warned.items())
+    yield from _population_models(study)
+    yield from _cube(study)
+
+
+def _cube(study: Study) -> Iterator[Item]:
+    if not isinstance(getattr(study.fits.get("ewa"), "model", None), EWA):
+        return
+    points = pd.DataFrame(
+        {"model": model, **fitted.values, **fitted.model.restrictions}
+        for model, fitted in study.fits.items()
+        if isinstance(fitted.model, EWA)
+    )[["model", *RATES]]
+    caption = "The EWA cube: where the estimates lie among the rules that EWA nests."
+    if study.data.decisions["period"].max() > 1:
+        yield Picture("ewa_cube", caption, partial(ewa_cube, points), points)
+
+
+def _population_models(study: Study) -> Iterator[Item]:
+    rows = []
+    for model in (model for model in study.fits if model in RESTRICTIONS):
+        fitted, entrant, likelihood = (
+            study.fits[model],
+            study.entrants[model],
+            study.likelihood(model),
+        )
+        versions = {"none": (fitted.values, fitted.loglik)}
+        for label, held in RESTRICTIONS[model].items():
+            if (fitted.table.loc[list(held), "status"] != FIXED).all():
+                free = set(entrant.free) - set(held)
+                found = estimate(
+                    likelihood, entrant.fix | held, free, fitted.values, 2, fitted.seed
+                )
+                versions[label] = found.values, found.loglik
+        rows += [
+            {"model": model, "restriction": label, "loglik": loglik}
+            | {"ratio": None if label == "none" else 2 * (fitted.loglik - loglik)}
+            | share_fit(likelihood, values)._asdict()
+            for label, (values, loglik) in versions.items()
+        ]
+    if rows:
+        yield Table(
+            "population_models",
+            "The population models, with and without transfer",
+            pd.DataFrame(rows),
+            {
+                "model": ("Model", ""),
+                "restriction": ("Restriction", ""),
+                "loglik": ("Log-lik.", ".2f"),
+                "ratio": ("2 × loss", ".2f"),
+                "chi_square": ("Pearson's chi-square", ".1f"),
+                "rmse": ("RMSE", ".3f"),
+            },
+            f"The entropy log-likelihood, of the observed shares themselves, is "
+            f"{rows[0]['entropy_loglik']:.2f}. Each restriction lies on a bound, so twice the loss "
+            "is not chi-square distributed: bgtlab test gives its p-value by parametric bootstrap.",
+        )
+
+
+def self_tuning(treatment: Treatment, rates: pd.DataFrame) -> Iterator[Item]:
+    rows = treatment.decisions[treatment.decisions["scored"]][STEP].join(rates).dropna()
+    if rows["period"].nunique() < 2:
+        return
+    steps = rows.groupby(STEP, observed=True)[RATES]
+    summary = {"value": steps.mean(), "low": steps.quantile(0.1), "high": steps.quantile(0.9)}
+    by_rate = {
+        rate: pd.DataFrame({name: table[rate] for name, table in summary.items()}).reset_index()
+        for rate in RATES
+    }
+    frame = pd.concat(by_rate, names=["parameter"]).reset_index(0).drop(columns="game_index")
+    means = ", ".join(f"{GREEK[rate][0]} {rows[rate].mean():.2f}" for rate in RATES)
+    yield Picture(
+        "self_tuning",
+        "Self-tuning EWA's parameters after each period: the mean over subjects, and the band "
+        f"that holds 80% of them. Over all periods the means are {means}.",
+        partial(courses, {GREEK[rate]: table for rate, table in by_rate.items()}, "Value", 1),
+        frame.rename(columns={"value": "mean"}),
+    )
+
+
+def rules_over_time(study: Study) -> Iterator[Item]:
+    fitted = study.fits.get("rule-learning")
+    if fitted is None or not isinstance(fitted.model, RuleLearning):
+        return
+    weights = rule_weights(study.likelihood("rule-learning"), fitted.values)
+    keyed = weights.assign(game_index=pd.factorize(weights["game"])[0])
+    titles = RULE_SHARES | RULE_BELIEFS
+    steps = keyed.groupby(STEP, observed=True)[list(titles)].mean().reset_index()
+    panels = {title: steps.assign(value=steps[name]) for name, title in titles.items()}
+    yield Picture(
+        "rule_weights",
+        "What rule learning implies before each period, as the mean over groups. Above, the share "
+        "of the population that follows each kind of rule. Below, the beliefs that the evidence "
+        "rules amount to (Haruvy and Stahl's equation 4).",
+        partial(courses, panels, "Share", 1),
+        weights,
+    )

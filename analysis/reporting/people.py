@@ -1,0 +1,125 @@
+"""Sections on who made the decisions, how fast, and with what help."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.figures.courses import courses
+from analysis.panel import SUBJECT
+from analysis.reporting.document import Item, Picture
+from analysis.reporting.study import Study, Treatment
+from analysis.tables import Format, Table
+from games.data_folder import spreadsheet_safe
+from games.kinds import TrustDesign
+
+STEP = ["game_index", "game", "period"]
+MOMENT = [*SUBJECT, "game", "period"]
+SOURCES = {"human": "Human", "agent": "Agent", "takeover": "Takeover", "missed": "Missed"}
+USES = {
+    "used": "Share who calculated",
+    "calculations": "Calculations per subject",
+    "revisions": "Revisions per subject",
+}
+
+
+def who_played(study: Study) -> Iterator[Item]:
+    decisions = study.data.decisions
+    sessions = decisions.groupby("session", observed=True)
+    counts = decisions.groupby(["session", "source"], observed=True).size().unstack(fill_value=0)
+    frame = pd.DataFrame(
+        {
+            "groups": sessions["group"].nunique(),
+            "seats": decisions[SUBJECT].drop_duplicates().groupby("session", observed=True).size(),
+            **{source: counts.get(source, 0) for source in SOURCES},
+            "scored": sessions["scored"].sum(),
+        }
+    )
+    numbers: dict[str, tuple[str, Format]] = {name: (name.title(), ",d") for name in frame}
+    yield Table(
+        "sessions",
+        "Sessions, and their decisions by source",
+        frame.reset_index(),
+        {"session": ("Session", ""), **numbers},
+        "In a takeover an agent moved for a person who made no choice. Every move feeds the "
+        "history that models learn from, but only the scored ones count in a fit.",
+    )
+    yield from _agents(decisions)
+
+
+def _agents(decisions: pd.DataFrame) -> Iterator[Item]:
+    moved = decisions[decisions["source"].isin(["agent", "takeover"])]
+    if moved.empty:
+        yield "No agent made any move."
+        return
+    models = moved["agent_model"].astype(object).fillna("").replace("", "not recorded")
+    seats = (
+        moved.groupby([*SUBJECT, "source", models], observed=True).size().reset_index(name="moves")
+    )
+    columns: dict[str, tuple[str, Format]] = {
+        name: (name.title(), "") for name in (*SUBJECT, "source")
+    }
+    columns |= {"agent_model": ("Model", ""), "seats": ("Seats", ",d"), "moves": ("Moves", ",d")}
+    if not (decisions["source"] == "human").any():
+        by_model = seats.groupby(["source", "agent_model"], observed=True)["moves"]
+        seats = by_model.agg(seats="size", moves="sum").reset_index()
+    yield Table("agents", "Who was an agent", seats, columns)
+
+
+def response_times(treatment: Treatment) -> Iterator[Item]:
+    decisions = treatment.decisions
+    timed = decisions[(decisions["source"] == "human") & decisions["response_time"].notna()]
+    if timed.empty:
+        return
+    if isinstance(treatment.design, TrustDesign):
+        timed = timed.assign(game_index=0, game="all")
+    seconds = timed.groupby(["role", *STEP], observed=True)["response_time"]
+    quartiles = {"low": 0.25, "value": 0.5, "high": 0.75}
+    steps = pd.DataFrame({name: seconds.quantile(q) for name, q in quartiles.items()}).reset_index()
+    panels = {str(role).title(): own for role, own in steps.groupby("role", observed=True)}
+    yield Picture(
+        "response_times",
+        f"People's response times: the median and the quartiles. Over all {len(timed):,} timed "
+        f"decisions the median is {timed['response_time'].median():.1f} seconds.",
+        partial(courses, panels, "Seconds"),
+        steps.drop(columns="game_index").rename(columns={"value": "median"}),
+    )
+
+
+def read_calculations(folder: Path) -> pd.DataFrame | None:
+    path = folder / "calculations.csv"
+    if not path.is_file():
+        return None
+    wanted = [*MOMENT, "kind", "choice"]
+    return pd.read_csv(path, usecols=wanted, dtype=str, keep_default_na=False, encoding="utf-8-sig")
+
+
+def calculator_use(treatment: Treatment, log: pd.DataFrame) -> Iterator[Item]:
+    """The log is in order of time. A revision is a mark on another action than the last."""
+    decisions = treatment.decisions
+    people = decisions[decisions["source"].isin(["human", "missed", "takeover"])]
+    if people.empty or not getattr(treatment.design, "calculator", False):
+        return
+    marks = log[log["kind"] == "choice"]
+    previous = marks.groupby(MOMENT)["choice"].shift()
+    events = {
+        "calculations": log[log["kind"] == "calculation"],
+        "revisions": marks[previous.notna() & (previous != marks["choice"])],
+    }
+    keys = people[MOMENT].astype(str).assign(game=lambda rows: rows["game"].map(spreadsheet_safe))
+    moments = pd.MultiIndex.from_frame(keys)
+    for name, rows in events.items():
+        counts = rows.groupby(MOMENT).size().reindex(moments, fill_value=0)
+        people = people.assign(**{name: counts.to_numpy()})
+    people = people.assign(used=people["calculations"] > 0)
+    steps = people.groupby(STEP, observed=True)[list(USES)].mean().reset_index()
+    ever = people.groupby(SUBJECT, observed=True)["used"].any()
+    yield Picture(
+        "calculator",
+        "Use of the calculator in each period, while deciding or on its results screen, and "
+        f"changes of the marked choice. {ever.sum():,} of {len(ever):,} people calculated at least "
+        f"once, in {people['used'].mean():.0%} of all their periods. Practice is not counted.",
+        partial(courses, {title: steps.assign(value=steps[n]) for n, title in USES.items()}, ""),
+        steps.drop(columns="game_index"),
+    )

@@ -1,0 +1,57 @@
+"""The works that a report may cite, by the way that its text cites them."""
+
+OTREE = "Chen, Schonger and Wickens (2016)"
+REFERENCES = {
+    "Camerer and Ho (1999)": "Experience-weighted attraction learning in normal form games. "
+    "Econometrica 67, 827–874.",
+    "Camerer and Weigelt (1988)": "Experimental tests of a sequential equilibrium reputation "
+    "model. Econometrica 56, 1–36.",
+    "Camerer, Ho and Chong (2002)": "Sophisticated EWA learning and strategic teaching in repeated "
+    "games. Journal of Economic Theory 104, 137–188.",
+    "Camerer, Ho and Chong (2004)": "Behavioural game theory: thinking, learning and teaching. In "
+    "S. Huck (ed.), Advances in Understanding Strategic Behaviour. Palgrave Macmillan.",
+    "Capra, Goeree, Gomez and Holt (1999)": "Anomalous behavior in a traveler's dilemma? American "
+    "Economic Review 89, 678–690.",
+    OTREE: "oTree: an open-source platform for laboratory, online, and field experiments. Journal "
+    "of Behavioral and Experimental Finance 9, 88–97.",
+    "Erev, Bereby-Meyer and Roth (1999)": "The effect of adding a constant to all payoffs. Journal "
+    "of Economic Behavior and Organization 39, 111–128.",
+    "Haruvy and Stahl (2008)": "Learning transference between dissimilar symmetric normal-form "
+    "games. Working paper, University of Texas.",
+    "Ho, Camerer and Chong (2007)": "Self-tuning experience weighted attraction learning in games. "
+    "Journal of Economic Theory 133, 177–198.",
+    "Ho, Camerer and Weigelt (1998)": "Iterated dominance and iterated best response in "
+    "experimental p-beauty contests. American Economic Review 88, 947–969.",
+    "Kreps and Wilson (1982)": "Reputation and imperfect information. Journal of Economic Theory "
+    "27, 253–279.",
+    "McKelvey and Palfrey (1995)": "Quantal response equilibria for normal form games. Games and "
+    "Economic Behavior 10, 6–38.",
+    "McKelvey and Palfrey (1998)": "Quantal response equilibria for extensive form games. "
+    "Experimental Economics 1, 9–41.",
+    "McNemar (1947)": "Note on the sampling error of the difference between correlated proportions "
+    "or percentages. Psychometrika 12, 153–157.",
+    "Mookherjee and Sopher (1997)": "Learning and decision costs in experimental constant sum "
+    "games. Games and Economic Behavior 19, 97–132.",
+    "Nagel (1995)": "Unraveling in guessing games: an experimental study. American Economic Review "
+    "85, 1313–1326.",
+    "Nash (1950)": "Equilibrium points in n-person games. Proceedings of the National Academy of "
+    "Sciences 36, 48–49.",
+    "Rapoport and Amaldoss (2000)": "Mixed strategies and iterative elimination of strongly "
+    "dominated strategies. Journal of Economic Behavior and Organization 42, 483–521.",
+    "Stahl (2000)": "Rule learning in symmetric normal-form games: theory and evidence. Games and "
+    "Economic Behavior 32, 105–138.",
+    "Stahl and Wilson (1995)": "On players' models of other players: theory and experimental "
+    "evidence. Games and Economic Behavior 10, 218–254.",
+    "Sundali, Rapoport and Seale (1995)": "Coordination in market entry games with symmetric "
+    "players. Organizational Behavior and Human Decision Processes 64, 203–218.",
+    "Van Huyck, Battalio and Beil (1991)": "Strategic uncertainty, equilibrium selection, and "
+    "coordination failure in average opinion games. Quarterly Journal of Economics 106, 885–910.",
+    "Van Huyck, Cook and Battalio (1997)": "Adaptive behavior and coordination failure. Journal of "
+    "Economic Behavior and Organization 32, 483–503.",
+    "Vuong (1989)": "Likelihood ratio tests for model selection and non-nested hypotheses. "
+    "Econometrica 57, 307–333.",
+}
+
+
+def cited_in(text: str) -> list[str]:
+    return [f"{key}. {rest}" for key, rest in REFERENCES.items() if key in text]

@@ -1,0 +1,41 @@
+"""The values that self-tuning EWA gives its parameters along the observed play."""
+
+import numpy as np
+import pandas as pd
+
+from analysis.dataset import Dataset
+from analysis.hindsight import Hindsight
+from bots.models.self_tuning_ewa import SelfTuningEWA
+from bots.registry import get_model
+from bots.track import Track
+from games.design import SimultaneousDesign
+
+RATES = ["phi", "delta", "kappa"]
+
+
+def self_tuning_rates(data: Dataset) -> pd.DataFrame:
+    """phi, delta and kappa after each row of `data.decisions`; NaN where nothing was learned.
+
+    They follow from the history alone, so they need no fit.
+    """
+    model = get_model("self-tuning-ewa", {"initial": "zero"})
+    assert isinstance(model, SelfTuningEWA)
+    tables = []
+    for part in data.parts:
+        assert isinstance(part.design, SimultaneousDesign)
+        rates, values = np.full((len(part.decisions), 3), np.nan), model.values(part.design)
+        for history in Hindsight(part.design, part.decisions).histories():
+            game = None
+            for step in history:
+                feedback, learned = step.feedback, step.feedback.complete
+                if step.game != game:
+                    track = Track(model, values, feedback.role, np.zeros((1, 1, 1), int), step.rows)
+                    track.begin(feedback.stage, game := step.game)
+                track.learn(feedback)
+                if learned.any():
+                    payoffs = model.payoffs(values, feedback)
+                    with np.errstate(divide="ignore", invalid="ignore"):  # seats with no history
+                        now = model.rates(track.state[1], payoffs, feedback.chosen)
+                    rates[step.rows[learned]] = np.reshape(now, (3, -1)).T[learned]
+        tables.append(pd.DataFrame(rates, columns=RATES))
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,83 @@
+"""How often each action was chosen in each period, beside what models expected."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.panel import Forecast
+from games.arrays import Floats, Ints, nearest_action
+from games.design import Design
+
+OBSERVED = "Observed"
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    """One role's choices in the games that have the same actions. A step is a game's period."""
+
+    role: str
+    actions: tuple[str, ...]
+    sources: tuple[str, ...]  # OBSERVED, then the models
+    steps: pd.DataFrame  # game_index, game and period
+    counts: Floats  # [source, step, action]
+
+    @property
+    def values(self) -> Floats:
+        return self.counts / self.counts.sum(axis=2, keepdims=True)
+
+    @property
+    def is_one_shot(self) -> bool:
+        return self.steps["game_index"].is_unique
+
+    def first(self, sources: int) -> "Shares":
+        return replace(self, sources=self.sources[:sources], counts=self.counts[:sources])
+
+    def in_blocks(self, size: int) -> "Shares":
+        """Each game's periods pooled `size` at a time, and placed at their middle."""
+        blocks = self.steps.groupby([self.steps["game_index"], (self.steps["period"] - 1) // size])
+        counts = np.zeros((len(self.sources), blocks.ngroups, len(self.actions)))
+        np.add.at(counts, (slice(None), blocks.ngroup().to_numpy()), self.counts)
+        steps = blocks.agg({"game_index": "first", "game": "first", "period": "mean"})
+        return replace(self, steps=steps.reset_index(drop=True), counts=counts)
+
+    def table(self) -> pd.DataFrame:
+        """A row for each step and action."""
+        steps = self.steps.assign(role=self.role, n=np.rint(self.counts[0].sum(axis=1)).astype(int))
+        rows = steps.merge(pd.DataFrame({"action": self.actions}), how="cross")
+        shares = dict(zip(self.sources, self.values.reshape(len(self.sources), -1), strict=True))
+        return rows[["game", "period", "role", "n", "action"]].join(pd.DataFrame(shares))
+
+
+def choice_shares(
+    design: Design, decisions: pd.DataFrame, forecasts: Mapping[str, Iterable[Forecast]]
+) -> list[Shares]:
+    """The shares among scored decisions. The index of `decisions` holds the forecasts' rows."""
+    scored = decisions[decisions["scored"]]
+    alike: dict[tuple[str, tuple[str, ...]], list[Ints]] = {}
+    for (game, role), places in scored.groupby(
+        ["game_index", "role"], observed=True
+    ).indices.items():
+        alike.setdefault((role, design.actions(game, role)), []).append(places)
+
+    charts = []
+    chart_of, step_of = np.empty((2, len(scored)), int)
+    for (role, actions), pieces in alike.items():
+        places = np.concatenate(pieces)
+        grouped = scored.iloc[places].groupby(["game_index", "period"])
+        chart_of[places], step_of[places] = len(charts), grouped.ngroup()
+        steps = grouped.size().index.to_frame(index=False)
+        steps["game"] = [design.game_names[game] for game in steps["game_index"]]
+        counts = np.zeros((1 + len(forecasts), len(steps), len(actions)))
+        choices = nearest_action(scored["move"].to_numpy()[places])
+        np.add.at(counts[0], (step_of[places], choices), 1)
+        charts.append(Shares(role, actions, (OBSERVED, *forecasts), steps, counts))
+
+    for source, made in enumerate(forecasts.values(), 1):
+        for forecast in made:
+            places = scored.index.get_indexer(forecast.rows)
+            odds, places = np.exp(forecast.log_odds.T[places >= 0]), places[places >= 0]
+            if len(places):
+                np.add.at(charts[chart_of[places[0]]].counts[source], step_of[places], odds)
+    return charts

@@ -1,0 +1,30 @@
+from bgtlab import comparing, fitting, options
+
+
+def compare(
+    data: options.Data,
+    models: comparing.Models = None,
+    holdout: comparing.Holdout = None,
+    folds: comparing.Folds = None,
+    design: options.DataDesign = None,
+    settings: options.Settings = None,
+    columns: options.Columns = None,
+    initial: options.Initial = None,
+    option: options.ModelOptions = None,
+    fix: options.Fix = None,
+    free: options.Free = None,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+    out: fitting.Out = None,
+    as_json: options.Json = False,
+) -> None:
+    """Rank models by how well they predict held-out choices.
+
+    In --fix, --free and --option, MODEL.NAME addresses one model.
+    """
+    arguments = comparing.arguments(locals())
+    import analysis
+
+    fitting.prepare(out)
+    fitting.deliver(analysis.compare(data, **arguments), as_json, out)

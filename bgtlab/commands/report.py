@@ -1,0 +1,40 @@
+import shlex
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from bgtlab import comparing, options
+
+
+def report(
+    data: options.Data,
+    out: Annotated[Path, Option(metavar="FILE.html", help="The page to write: a new one.")],
+    models: comparing.Models = None,
+    design: options.DataDesign = None,
+    settings: options.Settings = None,
+    columns: options.Columns = None,
+    initial: options.Initial = None,
+    option: options.ModelOptions = None,
+    fix: options.Fix = None,
+    free: options.Free = None,
+    holdout: comparing.Holdout = None,
+    folds: comparing.Folds = None,
+    bootstrap: Annotated[
+        int, Option(metavar="B", min=0, help="Take the standard errors from B resamples.")
+    ] = 0,
+    seed: options.Seed = 0,
+    workers: options.Workers = None,
+    ray: options.Ray = None,
+) -> None:
+    """Write a paper's tables and figures as one web page, and as PDF, LaTeX and CSV files.
+
+    In --fix, --free and --option, MODEL.NAME addresses one model.
+    """
+    arguments = comparing.arguments(locals())
+    import analysis
+
+    options.load_own_models()
+    command = shlex.join(["bgtlab", *sys.argv[1:]])
+    print(analysis.report(data, out, bootstrap=bootstrap, command=command, **arguments))
