@@ -70,7 +70,7 @@ def _load_folder(
     other = None if not design or (isinstance(design, str) and design in found) else design
     if other and (len(found) == 1 or not isinstance(other, str) or Path(other).is_file()):
         other = load_design(other)
-    name = other.name if isinstance(other, Design) else design and str(design)
+    name = other.name if isinstance(other, Design) else str(design or "")
     chosen = folders.choose(file.parent, found, name)
     designs = {place: load_design(other or runs[place].design, settings) for place in chosen}
     simulated = any(runs[place].simulated for place in chosen)

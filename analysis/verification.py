@@ -53,7 +53,8 @@ class Verification:
             f"(sessions: {self.sessions:,}, decisions: {self.decisions:,})."
         )
         if self.ok:
-            return f"Verified {self.folder}: {self.files} checksums match.\nA replay confirms {confirmed}"
+            checked = f"Verified {self.folder}: {self.files} checksums match."
+            return f"{checked}\nA replay confirms {confirmed}"
         lines = [f"{self.folder} fails verification. Differences: {self.mismatches:,}."]
         lines += [f"  {difference}" for difference in self.differences]
         if self.mismatches > len(self.differences):
@@ -145,8 +146,8 @@ def _compare(
 
 def _differ(recorded: pd.Series, ruled: pd.Series) -> Bools:
     if recorded.name in NUMBERS:
-        numbers = [each.to_numpy(float, na_value=np.nan) for each in (recorded, ruled)]
-        return ~np.isclose(*numbers, rtol=PRECISION, atol=PRECISION, equal_nan=True)
+        own, right = (each.to_numpy(float, na_value=np.nan) for each in (recorded, ruled))
+        return ~np.isclose(own, right, rtol=PRECISION, atol=PRECISION, equal_nan=True)
     known = ruled.cat.categories.get_indexer(recorded.cat.categories)
     return known[recorded.array.codes] != ruled.array.codes
 

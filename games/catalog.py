@@ -26,7 +26,7 @@ def load_design(design: str | Path | Design, settings: Mapping[str, Any] | None 
         raise InputError(f"{design}: a design file may have at most {MAX_FILE_BYTES:,} bytes.")
     try:
         written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{design} is not a TOML file in UTF-8: {error}") from None
     return make_design({"name": path.stem} | written | dict(settings or {}), str(design))
 
@@ -35,7 +35,8 @@ def make_design(settings: Mapping[str, Any], place: str = "design") -> Design:
     """Check plain settings, such as those of `Design.settings`."""
     kind = KINDS.get(str(settings.get("kind")))
     if kind is None:
-        raise InputError(f"{place}: kind: must be one of {', '.join(KINDS)}.")
+        stated = f", not '{settings['kind']}'" if "kind" in settings else ""
+        raise InputError(f"{place}: kind: must be one of {', '.join(KINDS)}{stated}.")
     for key in sorted(settings.keys() - kind.model_fields.keys()):
         raise InputError(f"{place}: {unknown('setting', key, kind.model_fields)}")
     try:

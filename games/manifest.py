@@ -39,7 +39,7 @@ class StoredRun(BaseModel, defer_build=True):
     agents: tuple[str, ...]
     design: dict[str, Any]
 
-    @field_serializer("seed")
+    @field_serializer("seed", when_used="json")
     def _as_text(self, seed: int) -> str:
         """Many JSON readers round numbers above 2^53."""
         return str(seed)
@@ -97,6 +97,6 @@ def read_manifest(folder: str | Path) -> Manifest:
 def read_runs(folder: str | Path) -> list[Run]:
     place = str(Path(folder, MANIFEST))
     return [
-        Run(**dict(run) | {"design": make_design(run.design, place)})
+        Run(make_design(run.design, place), **run.model_dump(exclude={"design"}))
         for run in read_manifest(folder).runs
     ]

@@ -1,8 +1,10 @@
 """Whether rows fit together as the design says that they must."""
 
 import numpy as np
+import pandas as pd
 
 from analysis.reading.layout import Layout, per
+from analysis.reading.sheet import number_rows
 from games.kinds import TrustDesign
 from games.trust import LOAN
 
@@ -32,6 +34,19 @@ def check_subjects(rows: Layout) -> None:
     )
 
 
+def check_regrouping(rows: Layout) -> None:
+    """An id in two groups is two people only if ids recur within a period, as 1 to 7 may."""
+    people = number_rows(rows.table, "session", "subject")
+    if people.max() < rows.subjects.max():
+        at_once = pd.DataFrame(np.transpose([people, rows.games, rows.periods])).duplicated()
+        rows.refuse(
+            (rows.groups != per(people, rows.groups, "first")) & ~at_once.any(),
+            "group",
+            "subject {subject} of session {session} is in another group elsewhere. A group holds "
+            "all who can ever meet, and only pairs can be matched anew (--set matching=random).",
+        )
+
+
 def check_periods(rows: Layout, together: bool) -> None:
     """Periods run from 1 without a gap and, if groups play `together`, end alike within one."""
     own_spells = rows.subjects * len(rows.design.game_names) + rows.games
@@ -39,8 +54,7 @@ def check_periods(rows: Layout, together: bool) -> None:
     rows.refuse(
         (rows.periods > expected) & (per(own_spells, rows.periods > expected, "cumsum") == 1),
         "period",
-        f"{SUBJECT} has {MOMENT}, but no period {{expected}}. {MISSED} A subject stays in one "
-        "group, which holds all who can ever meet.",
+        f"{SUBJECT} has {MOMENT}, but no period {{expected}}. {MISSED}",
         expected=expected,
     )
     if together:
@@ -103,7 +117,7 @@ def check_trust(rows: Layout, design: TrustDesign) -> None:
     """Each period has one lender, and an answer if and only if there was a loan."""
     lends, place = rows.sides == 0, np.arange(len(rows.table)) - rows.starts
     rows.refuse(
-        place != rows.sides,
+        np.where(lends, place > 0, (place == 0) | ~np.roll(lends, 1)),
         "role",
         f"{MOMENT} in {GROUP} must have one lender's row and at most one borrower's. Is a row "
         "missing or repeated?",
@@ -150,7 +164,9 @@ def check_ending(rows: Layout, together: bool) -> None:
     others = np.unique(np.delete(lengths, units[last][0]))
     in_file_order = (rows.games * (rows.periods.max() + 1) + rows.periods)[np.argsort(rows.lines)]
     by_period = (np.diff(in_file_order) >= 0).all() and own > 1
-    last_stops_early = len(others) == 1 and own < others[0]
+    # One longer group is no pattern, unless it shows that the design is played to its end.
+    full = rows.design.decisions_per_group / rows.sizes.max()
+    last_stops_early = len(others) == 1 and own < others[0] and (len(lengths) > 2 or full in others)
     last_period_partial = by_period and set(lengths) == {own - 1, own}
     rows.refuse(
         last & (last_stops_early or last_period_partial),

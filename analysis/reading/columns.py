@@ -34,14 +34,14 @@ def open_sheet(data: Path | pd.DataFrame, columns: Mapping[str, str] | None = No
 
 def _select(sheet: Sheet, asked: Mapping[str, str]) -> Sheet:
     header = [name.strip() for name in sheet.cells.columns]
-    keys = np.array(list(map(folded, header)), dtype=object)
+    keys = list(map(folded, header))
     taken = set(map(folded, asked.values()))
     cells, theirs = {}, {}
     for ours, name in ({ours: ours for ours in OURS if ours not in taken} | dict(asked)).items():
-        places = np.flatnonzero(keys == folded(name)) if name else []
+        places = [place for place, key in enumerate(keys) if name and key == folded(name)]
         if len(places) > 1:
             raise InputError(f"{sheet.name} has {len(places)} columns named '{name}'.")
-        if len(places):
+        if places:
             cells[ours], theirs[ours] = as_text(sheet.cells.iloc[:, places[0]]), header[places[0]]
         elif name and ours in asked:
             raise InputError(f"{sheet.name} has no column '{name}'. {_listed(header)}")
@@ -74,4 +74,4 @@ def _without_filler(sheet: Sheet) -> Sheet:
 
 
 def _has_no_values(column: pd.Series) -> bool:
-    return all(map(is_blank, column.cat.categories[column.cat.codes.unique()]))
+    return all(map(is_blank, column.unique()))

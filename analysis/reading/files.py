@@ -8,9 +8,9 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
+from charset_normalizer import from_path
 
 from analysis.reading.sheet import Sheet, check_size
 from games.errors import InputError
@@ -53,15 +53,15 @@ def _header_score(cells: Iterable[str], known: Known) -> tuple[int, int]:
 
 
 def _read_text(path: Path, known: Known) -> Sheet:
-    decoded = charset_normalizer.from_path(
-        path, cp_isolation=ENCODINGS, threshold=10, preemptive_behaviour=False
-    ).best()
-    text = str(decoded or "")
-    del decoded
+    # With so short a sample, the library takes the first of these encodings that decodes the file.
+    matches = from_path(
+        path, steps=1, chunk_size=1, cp_isolation=ENCODINGS, preemptive_behaviour=False
+    )
+    text = str(matches.best() or "")
     if "\0" in text[:10_000] or not text.strip():
         raise InputError(f"{path} is empty, or is not a CSV, TSV, xlsx or Stata table.")
     content = text.encode()
-    del text
+    del matches, text
     check_size(str(path), content.count(b"\n") - 1)
     top = list(islice(io.TextIOWrapper(io.BytesIO(content), "utf-8"), HEADER_LINES))
     try:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,8 @@ from games.data_folder import DECISIONS, Run
 from games.design import Design
 from games.errors import InputError, unknown
 from games.manifest import MANIFEST, read_manifest
+
+MAX_SESSION = 10**9
 
 
 def decisions_file(folder: Path) -> Path:
@@ -47,7 +50,7 @@ def run_of_rows(sheet: Sheet, runs: Sequence[Run]) -> Ints:
     """Each row's place in `runs`."""
 
     def find(text: str) -> int:
-        session = whole_number(text, 0, 10**9) if not text.isdecimal() else int(text)
+        session = whole_number(text, 0, MAX_SESSION)
         for place, run in enumerate(runs):
             if 0 <= session - run.first_session < run.sessions:
                 return place
@@ -64,7 +67,7 @@ def experiments(runs: Sequence[Run], used: Ints) -> dict[str, list[int]]:
     for place in used.tolist():
         design = runs[place].design
         if (key := _experiment(design)) not in names:
-            options = (f"{design.name}-{n}" if n > 1 else design.name for n in range(1, 10**9))
+            options = (f"{design.name}-{n}" if n > 1 else design.name for n in count(1))
             names[key] = next(name for name in options if name not in found)
         found.setdefault(names[key], []).append(place)
     return found
@@ -76,7 +79,7 @@ def _experiment(design: Design) -> object:
     return design.name, design.kind, games, tuple(actions)
 
 
-def choose(folder: Path, found: Mapping[str, list[int]], name: str | None) -> list[int]:
+def choose(folder: Path, found: Mapping[str, list[int]], name: str) -> list[int]:
     if name in found:
         return found[name]
     if len(found) == 1:

@@ -13,13 +13,17 @@ from analysis.reading.rows import in_pairs, read_rows, shows_one_column
 from analysis.reading.sheet import Sheet
 from games.catalog import load_design
 from games.design import Design
+from games.errors import InputError
 from games.kinds import TrustDesign
 from games.kinds.matrix import DEFAULT_POOL, PairDesign
 
 
 def read_parts(sheet: Sheet, design: Design) -> Iterator[tuple[Design, pd.DataFrame]]:
     """One table, or one for each size of group where the design leaves the size open."""
-    rows = Layout(sheet, design, read_rows(sheet, design))
+    table = read_rows(sheet, design)
+    if table["move"].isna().all():
+        raise InputError(f"{sheet.name} holds no choices.")
+    rows = Layout(sheet, design, table)
     checks.check_subjects(rows)
     if isinstance(design, TrustDesign):
         checks.check_trust(rows, design)
@@ -29,6 +33,7 @@ def read_parts(sheet: Sheet, design: Design) -> Iterator[tuple[Design, pd.DataFr
     elif together := not ("other_move" in rows.table or _is_pooled_one_shot(rows)):
         rows = _check_groups(rows)
     else:
+        checks.check_regrouping(rows)
         checks.check_periods(rows, together)
         checks.check_partners(rows, all_present=False)
     if sheet.may_be_cut and "count" not in sheet:
@@ -54,11 +59,14 @@ def _takes_any_size(design: Design) -> bool:
 
 def _is_pooled_one_shot(rows: Layout) -> bool:
     """Whether the table has first choices only, and does not say who played with whom."""
-    sheet = rows.sheet
+    design, sheet = rows.design, rows.sheet
     if "count" in sheet:
         return True
-    ungrouped = "group" not in sheet and ("partner" not in sheet or not in_pairs(rows.design))
-    return ungrouped and rows.periods.max() == 1 and (rows.sizes != rows.design.group_size).any()
+    if rows.periods.max() > 1 or (in_pairs(design) and "partner" in sheet):
+        return False
+    if in_pairs(design):
+        return bool((rows.sizes != 2).all() if "group" in sheet else (rows.sizes != 2).any())
+    return "group" not in sheet and bool((rows.sizes != design.group_size).any())
 
 
 def _check_groups(rows: Layout) -> Layout:
@@ -74,6 +82,7 @@ def _check_groups(rows: Layout) -> Layout:
     elif in_pairs(design) and "group" not in sheet:
         checks.check_partners(rows, all_present=True)
         rows = with_matching_groups(rows)
+    checks.check_regrouping(rows)
     checks.check_periods(rows, together=True)
     checks.check_sizes(rows, any_size=rematched or _takes_any_size(design))
     if in_pairs(design):

@@ -1,15 +1,13 @@
 """From a sheet's text to the values of the decision table, one column at a time."""
 
-import re
-from dataclasses import replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from analysis.reading.sheet import MAX_ROWS, Sheet, as_text, check_size, distinct_rows
+from analysis.reading.ids import read_ids, read_subjects
+from analysis.reading.shapes import one_row_each, with_borrowers
+from analysis.reading.sheet import Sheet
 from analysis.reading.text import Labels, amount, is_blank, number, whole_number
 from games.arrays import Floats, Ints
 from games.beauty import MAX_DECIMALS, Beauty
@@ -22,9 +20,6 @@ from games.matrix import MeanMatrix
 from games.play import Source
 from games.stage import TableStage
 from games.trust import ACTIONS, TYPES
-
-# 7, 007 and 7.0 are one id, but 7.000 may be 7000.
-WHOLE_ID = re.compile(r"([0-9]{1,15})(?:[.,](?!000$)0+)?")
 
 
 def in_pairs(design: Design) -> bool:
@@ -41,16 +36,14 @@ def shows_one_column(design: Design) -> bool:
 
 def read_rows(sheet: Sheet, design: Design) -> pd.DataFrame:
     """Every cell as the design understands it. Rows are not yet checked against each other."""
-    if "count" in sheet:
-        sheet = _one_row_each(sheet)
-    elif isinstance(design, TrustDesign) and "other_choice" in sheet and "role" not in sheet:
-        sheet = _with_borrowers(sheet)
+    if isinstance(design, TrustDesign):
+        sheet = with_borrowers(sheet)
     games, periods = _moments(sheet, design)
     roles = _roles(sheet, design)
     moves = _moves(sheet, design, games, roles)
-    if periods.max() > 1 or "partner" in sheet:
+    if "count" not in sheet and (periods.max() > 1 or "partner" in sheet):
         sheet.need("subject", "to follow each subject's play")
-    subjects, partners = _subjects(sheet, in_pairs(design))
+    subjects, partners = read_subjects(sheet, in_pairs(design))
     columns = {
         "session": read_ids(sheet, "session"),
         "group": read_ids(sheet, "group"),
@@ -68,40 +61,10 @@ def read_rows(sheet: Sheet, design: Design) -> pd.DataFrame:
         "move": moves,
     }
     if "other_choice" in sheet and shows_one_column(design):
+        assert isinstance(design, SimultaneousDesign)
         columns["other_move"] = _other_moves(sheet, design, games, roles)
-    return pd.DataFrame(columns, sheet.cells.index, copy=False)
-
-
-def _one_row_each(sheet: Sheet) -> Sheet:
-    """Totals of one-shot play, as a row for each choice made."""
-    advice = "A column 'count' holds totals of one-shot play; --columns count= leaves it out."
-    if "subject" in sheet:
-        raise InputError(f"{sheet.name} has both subjects and counts. {advice}")
-    if "period" in sheet:
-        later = sheet.read("period", amount) != 1
-        sheet.refuse(sheet.cells, later, "period", f"must be 1. {advice}")
-    counts = sheet.read("count", lambda text: whole_number(text, 0, MAX_ROWS))
-    repeated = sheet.cells.drop(columns="count").duplicated()
-    sheet.refuse(sheet.cells, repeated, "choice", "repeats an earlier row's count of '{choice}'.")
-    check_size(f"With its counts, {sheet.name}", counts.sum())
-    if not counts.any():
-        raise InputError(f"{sheet.name}: every count is 0.")
-    return sheet.rows(np.repeat(np.arange(len(sheet)), counts))
-
-
-def _with_borrowers(sheet: Sheet) -> Sheet:
-    """A trust table with a row a period, as a lender's and a borrower's row."""
-    sheet.need("subject", "which names the lender")
-    sheet.need("partner", "which names the borrower")
-    lenders = sheet.cells.assign(role="lender").drop(columns="other_choice")
-    borrowers = lenders.assign(
-        role="borrower",
-        subject=lenders["partner"],
-        partner=lenders["subject"],
-        choice=sheet.cells["other_choice"],
-    ).drop(columns=["source", "agent_model", "payoff", "paid", "response_time"], errors="ignore")
-    both = pd.concat([lenders, borrowers])
-    return replace(sheet, cells=pd.DataFrame({n: as_text(both[n]) for n in both}, both.index))
+    table = pd.DataFrame(columns, sheet.cells.index, copy=False)
+    return one_row_each(sheet, table) if "count" in sheet else table
 
 
 def _moments(sheet: Sheet, design: Design) -> tuple[Ints, Ints]:
@@ -171,42 +134,14 @@ def _guess(stage: Beauty, text: str) -> float:
     return round(guess, MAX_DECIMALS) - stage.low
 
 
-def _other_moves(sheet: Sheet, design: Any, games: Ints, roles: Ints) -> Floats:
+def _other_moves(sheet: Sheet, design: SimultaneousDesign, games: Ints, roles: Ints) -> Floats:
     @cache
     def outcomes(game: int, role: int) -> Labels:
         stage = design.stages[game]
+        assert isinstance(stage, TableStage)
         return Labels(stage.columns(design.roles[role]), f"a column of game '{stage.name}'")
 
     return sheet.read("other_choice", lambda text, *key: _move(outcomes(*key), text), games, roles)
-
-
-def read_ids(sheet: Sheet, column: str) -> NDArray[Any]:
-    """Whole numbers if all are, else text. Without the column, everything is number 1."""
-    if column not in sheet:
-        return np.ones(len(sheet), np.int64)
-    cells = sheet.cells[column]
-    sheet.refuse(sheet.cells, cells == "", column, "is empty, but every row needs this id.")
-    codes, firsts = distinct_rows(cells.array.codes)
-    texts = cells.iloc[firsts].tolist()
-    matches = list(map(WHOLE_ID.fullmatch, texts))
-    numbers = [int(match[1]) for match in matches if match]
-    return (np.array(numbers) if all(matches) else np.array(texts, dtype=object))[codes]
-
-
-def _subjects(sheet: Sheet, paired: bool) -> tuple[NDArray[Any], Any]:
-    """Subjects and their partners, as ids of the same type."""
-    subjects = read_ids(sheet, "subject") if "subject" in sheet else np.arange(1, len(sheet) + 1)
-    if not paired or "partner" not in sheet:
-        return subjects, pd.arrays.IntegerArray(
-            np.zeros(len(sheet), int), np.ones(len(sheet), bool)
-        )
-    alone = sheet.read("partner", is_blank)
-    named = read_ids(sheet.rows(~alone), "partner") if not alone.all() else subjects[:0]
-    if subjects.dtype == named.dtype != object:
-        partners = np.zeros_like(subjects)
-        partners[~alone] = named
-        return subjects, pd.arrays.IntegerArray(partners, alone)
-    return sheet.read("subject", str), np.where(alone, None, sheet.read("partner", str))
 
 
 def _types(sheet: Sheet, design: Design, roles: Ints) -> pd.Categorical:
@@ -214,8 +149,8 @@ def _types(sheet: Sheet, design: Design, roles: Ints) -> pd.Categorical:
     if isinstance(design, TrustDesign):
         sheet.need("type", f"which says whether a borrower is {' or '.join(TYPES)}")
         labels = Labels(TYPES, "a borrower's type")
-        types = sheet.read("type", lambda text, role: labels.find_or_blank(text * role), roles)
-    return pd.Categorical.from_codes(types % 3, [*TYPES, ""])
+        types[roles == 1] = sheet.rows(roles == 1).read("type", labels.find_or_blank)
+    return pd.Categorical.from_codes(np.where(types < 0, len(TYPES), types), [*TYPES, ""])
 
 
 def _sources(sheet: Sheet, design: Design, roles: Ints, moves: Floats) -> pd.Categorical:

@@ -79,9 +79,11 @@ class Sheet:
 
 def distinct_rows(*columns: Ints) -> tuple[Ints, Ints]:
     """Number the combinations of some codes as they appear, and give each one's first row."""
-    keys = np.ravel_multi_index(columns, [int(each.max(initial=0)) + 1 for each in columns])
-    codes = pd.factorize(keys)[0]
-    return codes, np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    keys = columns[0]
+    for column in columns[1:]:
+        keys = keys.astype(np.int64) * (int(column.max(initial=0)) + 1) + column
+    codes, distinct = pd.factorize(keys)
+    return codes, np.searchsorted(np.maximum.accumulate(codes), np.arange(len(distinct)))
 
 
 def number_rows(table: pd.DataFrame, *columns: str) -> Ints:

@@ -25,7 +25,7 @@ def folded(text: str) -> str:
 
 def readings(text: str) -> list[float]:
     """The numbers that a cell may stand for: '1,500' is 1.5 or 1500."""
-    text = text.replace("−", "-")
+    text = unicodedata.normalize("NFKC", text).replace("−", "-")
     numbers = [float(text.replace(",", "."))] if DECIMAL.fullmatch(text) else []
     if grouped := GROUPED.fullmatch(text):
         whole, mark, decimals = grouped.groups("")

@@ -1,0 +1,46 @@
+"""Tables that do not have a row for each decision: counts, and trust tables by period."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.reading.sheet import MAX_ROWS, Sheet, as_text, check_size
+from analysis.reading.text import folded, whole_number
+from games.errors import InputError
+
+LENDERS_OWN = ["payoff", "paid", "response_time"]
+
+
+def one_row_each(sheet: Sheet, table: pd.DataFrame) -> pd.DataFrame:
+    """Totals of one-shot play, as a new subject for each choice made."""
+    advice = "A column 'count' holds totals of one-shot play; --columns count= leaves it out."
+    if "subject" in sheet:
+        raise InputError(f"{sheet.name} has both subjects and counts. {advice}")
+    sheet.refuse(table, table["period"] > 1, "period", f"must be 1. {advice}")
+    counts = sheet.read("count", lambda text: whole_number(text, 0, MAX_ROWS))
+    keys = ["session", "group", "game_index", "role", "move", "source"]
+    keys += ["other_move"] * ("other_move" in table)
+    sheet.refuse(table, table.duplicated(keys), "choice", "'{choice}' has a count already.")
+    check_size(f"With its counts, {sheet.name}", counts.sum())
+    order = table.reset_index(drop=True).sort_values(keys).index
+    rows = np.repeat(order, counts[order])
+    return table.iloc[rows].assign(subject=np.arange(1, len(rows) + 1))
+
+
+def with_borrowers(sheet: Sheet) -> Sheet:
+    """Give borrowers their own rows, if the lenders' rows hold their answers."""
+    only_lenders = "role" not in sheet or (sheet.read("role", folded) == "lender").all()
+    if "other_choice" not in sheet or not only_lenders:
+        return sheet
+    sheet.need("subject", "which names the lender")
+    sheet.need("partner", "which names the borrower")
+    lenders = sheet.cells.assign(role="lender").drop(columns="other_choice")
+    borrowers = lenders.drop(columns=LENDERS_OWN, errors="ignore").assign(
+        role="borrower",
+        subject=lenders["partner"],
+        partner=lenders["subject"],
+        choice=sheet.cells["other_choice"],
+    )
+    both = pd.concat([lenders, borrowers])
+    return replace(sheet, cells=pd.DataFrame({n: as_text(both[n]) for n in both}, both.index))

@@ -1,0 +1,125 @@
+import hashlib
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import analysis
+from tests.analysis.recorded import play_session, write_sessions
+
+STORED = Path(__file__).with_name("format_1")
+
+
+def tamper(folder, change):
+    """Edit the decisions and mend the manifest, so that only a replay can tell."""
+    file, manifest = folder / "decisions.csv", folder / "manifest.json"
+    table = pd.read_csv(file, dtype=str, keep_default_na=False)
+    result = change(table)
+    table.to_csv(file, index=False)
+    stored = json.loads(manifest.read_bytes())
+    digest = hashlib.sha256(file.read_bytes()).hexdigest()
+    stored["files"][file.name] = {"sha256": digest, "rows": len(table)}
+    manifest.write_text(json.dumps(stored))
+    return result
+
+
+def test_the_stored_folder_of_format_1_still_opens_and_replays():
+    data = analysis.load(STORED)
+    assert data.name == "format_1 (simulated)"
+    assert (
+        " ".join(data.decisions["choice"]) == "8 1 10 6 11 6 9 11 5 10 11 10 4 13 7 12 12 11 5 12 9"
+    )
+    assert analysis.verify(STORED).agent_moves == 21
+
+
+def test_an_export_during_play_verifies(tmp_path, cli):
+    sessions = [
+        play_session("cdg", 1, turns=(99, 3, 0)),
+        play_session("trust_game", 2, turns=(99, 19), sequences=3),
+        play_session("dissimilar_games", 4, turns=(8,), group_size=5),
+        play_session("patent_race", 5, turns=(4, 2), group_size=6),
+        play_session("beauty_contest_experienced", 6, turns=(12,)),
+    ]
+    rows = pd.concat([table for _, tables in sessions for table in tables if len(table)])
+    assert set(rows["source"]) == {"human", "agent", "takeover", "missed", "idle"}
+    result = analysis.verify(write_sessions(tmp_path, *sessions))
+    assert result.ok, result
+    assert result.decisions == len(rows)
+    assert result.agent_moves == rows["source"].isin(["agent", "takeover"]).sum()
+    status, output, _ = cli("verify", tmp_path)
+    assert (status, output.split()[0]) == (0, "Verified")
+
+
+def test_a_pilot_of_several_batches_verifies(tmp_path):
+    analysis.pilot("cdg", tmp_path, sessions=300, seed=1, settings={"groups": 2, "periods": 2})
+    result = analysis.verify(tmp_path)
+    assert (result.ok, result.agent_moves) == (True, 8400)
+
+
+def test_an_export_without_rows_verifies(tmp_path):
+    assert analysis.verify(write_sessions(tmp_path, play_session("cdg", turns=(0,)))).ok
+
+
+@pytest.mark.parametrize(
+    ("design", "where", "column", "value"),
+    [
+        ("cdg", "source == 'human'", "payoff", "1000"),
+        ("cdg", "source == 'human'", "paid", "1000"),
+        ("cdg", "source == 'takeover'", "paid", "45"),
+        ("cdg", "source == 'takeover' and choice != '14'", "choice", "14"),
+        ("cdg", "source == 'agent' and choice != '14'", "choice", "14"),
+        ("cdg", "source == 'agent'", "source", "human"),
+        ("cdg", "source == 'agent'", "agent_model", "ewa"),
+        ("cdg", "source == 'agent'", "choice", "15"),
+        ("cdg", "source == 'agent'", "subject", "8"),
+        ("patent_race", "subject == '1' and partner != '2'", "partner", "2"),
+        ("trust_game", "type == 'normal'", "type", "honest"),
+        ("trust_game", "source == 'idle' and subject == '9'", "paid", "10"),
+    ],
+)
+def test_a_changed_cell_is_named(tmp_path, cli, design, where, column, value):
+    def change(table):
+        row = table.query(where).index[-1]
+        table.loc[row, column] = value
+        return row + 2
+
+    line = tamper(write_sessions(tmp_path, play_session(design)), change)
+    status, output, _ = cli("verify", tmp_path)
+    assert status == 1
+    assert f"decisions.csv, line {line}, column {column}: " in output
+
+
+def test_a_deleted_and_a_doubled_row_are_named(tmp_path):
+    def change(table):
+        table.iloc[2] = table.iloc[1]
+
+    tamper(write_sessions(tmp_path, play_session("cdg", turns=(2,))), change)
+    doubled, deleted = analysis.verify(tmp_path).differences
+    assert doubled.endswith("line 4: the replay has no such row.")
+    assert deleted.endswith("lacks the row of session 1, subject 3, game 1, period 1.")
+
+
+def test_another_seed_fails_with_the_first_differences(tmp_path):
+    manifest = write_sessions(tmp_path, play_session("cdg")) / "manifest.json"
+    manifest.write_text(manifest.read_text().replace(str(2**62 + 1), "5"))
+    result = analysis.verify(tmp_path)
+    assert result.mismatches > len(result.differences) == 10
+    assert "period 1)" in result.differences[0]
+
+
+def test_changed_and_missing_files_fail_although_the_replay_agrees(tmp_path):
+    file = write_sessions(tmp_path, play_session("cdg", turns=(2,))) / "decisions.csv"
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    (tmp_path / "codebook.md").unlink()
+    result = analysis.verify(tmp_path)
+    assert not result
+    assert result.replay_agrees
+    assert "decisions.csv has changed" in repr(result)
+    assert "codebook.md is missing" in repr(result)
+
+
+def test_another_folder_is_bad_input(tmp_path, cli):
+    status, _, errors = cli("verify", tmp_path)
+    assert status == 2
+    assert "no manifest.json" in errors
