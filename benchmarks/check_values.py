@@ -2,10 +2,15 @@
 
 import numpy as np
 
+from analysis.dataset import from_simulation
+from analysis.likelihood import Likelihood
+from analysis.scoring import score_decisions
 from bots.models.self_tuning_ewa import History, SelfTuningEWA
 from bots.registry import get_model
 from bots.simulator import simulate
 from games.catalog import load_design
+from games.decisions import decision_table
+from games.draws import Draws
 from games.feedback import Feedback
 
 # The ten cohorts of Van Huyck, Cook and Battalio (1997), as given by Camerer, Ho and Chong (2004).
@@ -57,3 +62,16 @@ def beauty_medians(seed: int) -> list[float]:
     return (
         decisions["choice"].astype(int).groupby(decisions["period"]).median()[[1, 5, 10]].tolist()
     )
+
+
+def repayment_chances(model: str, values: dict[str, float]) -> list[float]:
+    """A normal borrower's chance of repaying in each period, after unbroken repayment."""
+    design = load_design("trust_game", {"sequences": 1, "honest_share": 0})
+    play = design.play(Draws(0, np.ones(1, int), np.ones(1, int)))
+    while play.turn is not None:
+        play.close(np.zeros(play.shape))
+    table = decision_table(play, [model] * design.group_size)
+    data = from_simulation(load_design(design, {"honest_share": "1/3"}), table)
+    likelihood = Likelihood(get_model(model), data)
+    scores = score_decisions(likelihood, likelihood.model.values(design, values))
+    return np.exp(scores["log_probability"][table["role"] == "borrower"]).tolist()
