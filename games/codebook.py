@@ -32,7 +32,7 @@ OWN = {
     },
     "calculations": {
         "screen": "The screen on which it happened.",
-        "seconds": "When it happened, in seconds.",
+        "seconds": "Seconds since that screen opened.",
         "kind": "calculation or choice.",
         "choice": "The action marked, where kind is choice.",
         "hypothesis": "The percentages entered for the others' actions.",
@@ -43,7 +43,7 @@ OWN = {
         "correct": "1 if the answer was right, else 0.",
     },
     "interventions": {
-        "seconds": "When it happened, in seconds of the session.",
+        "seconds": "Seconds since the session was created.",
         "action": "What the experimenter did.",
         "subject": "The seat concerned; empty if it concerned all.",
         "detail": "The action's particulars, such as a message's text.",
