@@ -59,7 +59,7 @@ def _shown_to_others(feedback: Feedback) -> Floats:
         case MeanMatrix() if len(stage.roles) == 1:
             return signals + (feedback.chosen - feedback.seen)[:, 0, 0]
         case MeanMatrix():
-            return one_hot(feedback.choices, len(signals))
+            return one_hot(feedback.choices, len(signals)) + 0 * feedback.moves  # NaN if none
         case Matrix():
             return feedback.moves[None]
         case Crowd():

@@ -57,7 +57,8 @@ class Puzzle:
         turns = list(dict.fromkeys([self.stage.other(role), role]))
         odds = np.full((len(log_odds), len(cases)), 1 / len(log_odds))
         strides, last, utilities = np.ones(len(cases)), None, {}
-        for _ in range(ROUNDS if len(cases) else 0):
+        # The more actions there are, the dearer Newton's method is, and the longer it can wait.
+        for _ in range(ROUNDS + len(odds) if len(cases) else 0):
             response = odds[:, None]
             for mover in turns:
                 utilities[mover] = self.sensitivity[cases] * self.expected(mover, response, cases)

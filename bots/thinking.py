@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bots.logit import respond
+from bots import logit
 from games.arrays import Floats
 from games.stage import Stage
 
@@ -32,6 +32,7 @@ def hierarchy(
     sensitivity: float | Floats,
     anticipate: Callable[[str, Floats], Floats],
     sees_all_below: bool = True,
+    respond: Callable[[Floats, float | Floats], Floats] = logit.respond,
 ) -> dict[str, tuple[Floats, Floats]]:
     """Each role's expected payoffs and choice probabilities, both [action, level, batch, seat].
 

@@ -19,6 +19,16 @@ MAX_DECIMALS = 4
 TICKS = 10**MAX_DECIMALS
 
 
+def _overshoot(distances: Floats) -> Floats:
+    """E max(0, Z - a) = phi(a) - a Phi(-a) for a standard normal Z. Beyond 8 it is below 1e-16."""
+    from scipy.special import ndtr
+
+    result, near = np.zeros_like(distances), distances < 8
+    a = distances[near]
+    result[near] = np.exp(-a * a / 2) / np.sqrt(2 * np.pi) - a * ndtr(-a)
+    return result
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Beauty(Stage):
     """Whoever is closest to p times the group's mean wins the prize; ties split it.
@@ -96,22 +106,16 @@ class Beauty(Stage):
     def expected_payoffs(self, role: str, belief: Floats, slope: Slope = None) -> Floats:
         """The triangle's mean over T, taking the others' sum to be normal.
 
-        A triangle of half-width h is slope * [r(j + h) - 2 r(j) + r(j - h)] with the ramp
-        r(x) = max(0, x - T), whose mean is sd * [z Phi(z) + phi(z)] at z = (x - E T) / sd.
+        A triangle is straight but for its peak and its two feet, so averaging changes it only by
+        rounding off those three kinks.
         """
-        from scipy.special import ndtr
-
         mean, numbers = self.mean_of(belief), along_first(self.numbers, belief)
         variance = (self.group_size - 1) * ((numbers - mean) ** 2 * belief).sum(axis=0)
         deviation = np.maximum(self.best_number(np.sqrt(variance), self.group_size), TINY)
-        fall = np.maximum(SLOPE if slope is None else slope, TINY)
-        miss = (numbers - self._expected_best(mean)) / deviation
-        reach = self.prize / fall / deviation
-
-        def ramp(z: Floats) -> Floats:
-            return z * ndtr(z) + np.exp(-z * z / 2) / np.sqrt(2 * np.pi)
-
-        return fall * deviation * (ramp(miss + reach) - 2 * ramp(miss) + ramp(miss - reach))
+        best, fall = self._expected_best(mean), np.maximum(SLOPE if slope is None else slope, TINY)
+        miss, foot = np.abs(numbers - best) / deviation, self.prize / fall / deviation
+        rounding = _overshoot(np.abs(miss - foot)) + _overshoot(miss + foot) - 2 * _overshoot(miss)
+        return self.triangle(best, slope) + fall * deviation * rounding
 
     def payoff_range(self, role: str) -> tuple[float, float]:
         return 0.0, self.prize

@@ -14,7 +14,7 @@ from games.equilibria import TIE, extreme_equilibria, pivoted_equilibria, pure_e
 from games.matrix import Matrix, MeanMatrix
 from games.stage import Stage
 
-MAX_LISTED = 1000
+MAX_PURE = 1000
 MAX_MIXED_ACTIONS = 30  # a group game's pairs of actions are searched up to this many
 GRID = np.linspace(0, 1, 202)  # shares at which to look for a change of sign
 
@@ -40,27 +40,25 @@ def equilibria(stage: Stage) -> Equilibria:
         supports = [np.flatnonzero(odds).tolist() for odds in profile]
         return len(profile), sum(map(len, supports)), supports
 
-    if len(profiles) > MAX_LISTED:
-        scope = f"{MAX_LISTED:,} among {scope}"
-    return Equilibria(sorted(profiles, key=order)[:MAX_LISTED], scope)
+    return Equilibria(sorted(profiles, key=order), scope)
 
 
 def _of_pairs(stage: Matrix) -> Equilibria:
     tables = stage.table(stage.roles[0]), stage.table(stage.roles[-1])
-    pairs, scope = extreme_equilibria(*tables), "all (with tied payoffs, blends may be too)"
+    is_pooled = isinstance(stage, MeanMatrix) and len(stage.roles) == 1
+    ones = "symmetric ones" if is_pooled else "ones"
+    pairs, scope = extreme_equilibria(*tables), f"all extreme {ones}"
     if pairs is None:
-        scope = "the pure ones, and any mixed one that pivoting reaches"
-        rows, columns = (np.eye(len(table)) for table in tables)
-        pairs = [(rows[i], columns[j]) for i, j in pure_equilibria(*tables)[: MAX_LISTED + 1]]
+        pure, (rows, columns) = pure_equilibria(*tables), (np.eye(len(table)) for table in tables)
+        scope = f"{'some' if len(pure) > MAX_PURE else 'all'} pure {ones}, and any mixed found"
+        pairs = [(rows[i], columns[j]) for i, j in pure[:MAX_PURE]]
         pivoted = {np.concatenate(p).round(8).tobytes(): p for p in pivoted_equilibria(*tables)}
-        pairs += [pair for pair in pivoted.values() if min(map(max, pair)) < 1]
+        pairs += [(x, y) for x, y in pivoted.values() if min(x.max(), y.max()) < 1]
     if len(stage.roles) == 2:
         return Equilibria(list(pairs), scope)
     profiles: list[tuple[Floats, ...]] = [(x,) for x, y in pairs if np.allclose(x, y)]
-    if isinstance(stage, MeanMatrix):
-        return Equilibria(profiles, f"the symmetric ones among {scope}")
-    # A pair and its mirror image are one equilibrium.
-    profiles += [(x, y) for x, y in pairs if x.round(8).tolist() > y.round(8).tolist()]
+    if not is_pooled:  # a pair and its mirror image are one equilibrium
+        profiles += [(x, y) for x, y in pairs if x.round(8).tolist() > y.round(8).tolist()]
     return Equilibria(profiles, scope)
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bgtlab import options
+from bgtlab import fitting, options
 
 
 def predict(
@@ -22,17 +22,16 @@ def predict(
 ) -> None:
     """Show what a model predicts for a design, before any data exists."""
     from analysis import prediction
-    from bots.spec import parse_number
     from games.catalog import parse_settings
 
     options.load_own_models()
     result = prediction.predict(
         design,
         model,
-        fix={key: parse_number(key, str(text)) for key, text in parse_settings(fix or ()).items()},
+        fix=fitting.numbers(fix),
         settings=parse_settings(settings or ()),
         initial=initial,
-        options=parse_settings(model_options or ()),
+        options=fitting.pairs(model_options),
         groups=groups,
         seed=seed,
     )

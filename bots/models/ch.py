@@ -6,26 +6,36 @@ from typing import ClassVar
 
 import numpy as np
 
+from bots.logit import respond
 from bots.model import Parameter, Values, sensitivity
 from bots.registry import register
 from bots.static import StaticModel, log_floored
 from bots.thinking import MAX_TAU, hierarchy, log_poisson_shares
 from games.arrays import Floats
-from games.beauty import Beauty
+from games.beauty import SLOPE, Beauty
 from games.design import Design
 from games.errors import InputError
 from games.stage import Stage
 
 TYPICAL_TAU = 1.5
 MAX_FREE_LEVEL = 12
+REACH = 350 / SLOPE  # numbers from the triangle's peak to its foot, as in the original experiment
 
 
-def thinker_payoffs(stage: Stage, role: str, belief: Floats) -> Floats:
-    """In the beauty contest a thinker aims at p times its belief's mean."""
-    if isinstance(stage, Beauty):
-        target = float(stage.p) * stage.mean_of(belief)
-        return stage.triangle(np.clip(target, stage.low, stage.high), None)
-    return stage.anticipated_payoffs(role, belief)
+def aim(stage: Beauty, role: str, belief: Floats) -> Floats:
+    """The triangle around p times the belief's mean. Its width does not depend on the prize."""
+    target = np.clip(float(stage.p) * stage.mean_of(belief), stage.low, stage.high)
+    return stage.triangle(target, stage.prize / REACH)
+
+
+def respond_unrounded(stage: Beauty, payoffs: Floats, sensitivity: float | Floats) -> Floats:
+    """Logit, except that a best response is split between the two numbers around its aim, so that
+    its mean is the aim. This is what higher levels imagine: rounding at each step would add up."""
+    odds = respond(payoffs, sensitivity)
+    if not (np.isinf(sensitivity).any() and stage.prize):
+        return odds
+    nearness = np.maximum(0, 1 - REACH * (1 - payoffs / stage.prize))
+    return np.where(np.isinf(sensitivity), nearness, odds)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,9 +58,11 @@ class CognitiveHierarchy(StaticModel):
 
     def levels(self, values: Values, stage: Stage, role: str) -> Floats:
         """Each level's choice probabilities, [action, level, batch, seat]."""
-        log_shares, anticipate = self.log_level_shares(values), partial(thinker_payoffs, stage)
-        roles = hierarchy(stage, log_shares, values["lambda"], anticipate, self.sees_all_below)
-        return roles[role][1]
+        think = partial(hierarchy, stage, self.log_level_shares(values), values["lambda"])
+        if not isinstance(stage, Beauty):
+            return think(stage.anticipated_payoffs, self.sees_all_below)[role][1]
+        aims = think(partial(aim, stage), self.sees_all_below, partial(respond_unrounded, stage))
+        return respond(aims[role][0], values["lambda"])
 
     def log_odds(self, values: Values, stage: Stage, role: str) -> Floats:
         shares = np.exp(self.log_level_shares(values))

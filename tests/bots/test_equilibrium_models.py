@@ -1,0 +1,127 @@
+import gc
+import weakref
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from scipy.optimize import brentq
+from scipy.special import expit, softmax
+
+import analysis
+from bots.quantal import branches, log_equilibrium
+from bots.simulator import simulate
+from games.catalog import BUILT_IN, load_design, make_design
+from games.errors import InputError
+
+# Its branch turns back at lambda = 0.540, and forward again at 0.258.
+FOLDED = [[11, 8, 46], [4, 60, 96], [19, 16, 94]], [[46, 31, 36], [6, 26, 29], [51, 53, 88]]
+
+
+def matrix(payoffs, column_payoffs=None):
+    game = {"actions": list("ABCD")[: len(payoffs)], "payoffs": np.asarray(payoffs).tolist()}
+    if column_payoffs is not None:
+        game["column_payoffs"] = np.asarray(column_payoffs).tolist()
+    return make_design({"kind": "matrix", "games": [game]})
+
+
+def solved(stage, lams, crossing=1):
+    """Each role's probabilities [action, lambda], checked against equations 8.3 and 8.4."""
+    lams = np.asarray(lams, float)
+    odds = {r: np.exp(log_equilibrium(stage, r, lams, crossing))[:, 0] for r in stage.roles}
+    for role in stage.roles:
+        response = softmax(lams * stage.expected_payoffs(role, odds[stage.other(role)]), axis=0)
+        assert odds[role] == pytest.approx(response, abs=1e-7)
+    return odds
+
+
+def nash_odds(design, **options):
+    table = analysis.predict(design, "nash", fix={"epsilon": 0}, options=options).table
+    return table["probability"].to_numpy()
+
+
+@pytest.mark.parametrize("name", sorted(BUILT_IN.keys() - {"trust_game"}))
+def test_qre_solves_every_built_in_game(name):
+    design = load_design(name)
+    for stage in design.stages:
+        solved(stage, np.array([0, 1, 10, 100, 1000]) / design.payoff_spread)
+
+
+@given(arrays(int, (2, 3, 3), elements=st.integers(0, 9), fill=st.nothing()))
+def test_qre_solves_random_games_with_ties(tables):
+    for design in (matrix(*tables), matrix(tables[0])):
+        solved(design.stages[0], [0.1, 1, 10, 100])
+
+
+def test_the_branch_leads_to_the_risk_dominant_action_however_narrowly():
+    for edge in (1, 0.01):
+        odds = solved(matrix([[10 + edge, 0], [0, 10]]).stages[0], [0.5])[""]
+        root = brentq(lambda p, edge=edge: expit(0.5 * ((20 + edge) * p - 10)) - p, 0.5, 1)
+        assert odds[0, 0] == pytest.approx(root)
+
+
+def test_qre_stays_symmetric_through_bifurcations():
+    hawk_dove = [[0, 6], [2, 4]]
+    assert solved(matrix(hawk_dove).stages[0], [1, 50])[""] == pytest.approx(0.5)
+    # With two roles, the asymmetric branches fork off at lambda = 1, and the path goes straight on.
+    odds = solved(matrix(hawk_dove, np.transpose(hawk_dove)).stages[0], [0.5, 1, 50])
+    assert odds["row"] == pytest.approx(0.5)
+
+
+def test_the_estimate_may_lie_between_turning_points():
+    design = matrix(*FOLDED)
+    passes = [solved(design.stages[0], [0.4], crossing) for crossing in (1, 2, 3)]
+    assert np.abs(np.diff([odds["row"] for odds in passes], axis=0)).max(axis=1).min() > 0.05
+    for crossing, odds in enumerate(passes, 1):
+        rows = [
+            (role, action, count)
+            for role in odds
+            for action, count in zip("ABC", np.rint(300 * odds[role][:, 0]), strict=True)
+        ]
+        counts = pd.DataFrame(rows, columns=["role", "choice", "count"])
+        at_truth = {"lambda": 0.4, "crossing": crossing}
+        fit = analysis.fit(counts, "qre", design=design)
+        assert fit.loglik >= analysis.fit(counts, "qre", design=design, fix=at_truth).loglik
+        assert round(fit.values["crossing"]) == crossing
+
+
+def test_a_branch_is_traced_once_and_goes_with_its_game():
+    stages = load_design("cdg").stages
+    assert branches(stages)[0] is branches(stages)[0]
+    kept = weakref.ref(branches(stages)[0])
+    del stages
+    gc.collect()
+    assert kept() is None
+
+
+def test_claims_fall_as_the_reward_rises():
+    designs = [load_design("travellers_dilemma", {"reward": reward}) for reward in (5, 25, 80)]
+    means = [simulate(d, ["qre:lambda=0.1"])["choice"].astype(int).mean() for d in designs]
+    assert means[0] > means[1] > means[2]
+
+
+def test_nash_gives_the_published_equilibria():
+    assert nash_odds("patent_race") == pytest.approx(np.r_[0, 1, 0, 1, 0, 3, 3, 0, 1, 0, 1] / 5)
+    assert nash_odds("mixed_4x4") == pytest.approx(np.tile([3, 2, 3, 0], 2) / 8)
+    assert nash_odds("market_entry")[1::2] == pytest.approx(np.arange(0, 19, 2) / 19)
+    assert nash_odds("travellers_dilemma")[0] == 1
+    assert nash_odds("beauty_contest_experienced")[[100, 101]].tolist() == [1, 1]  # 200, then 0
+
+
+def test_nash_takes_a_listed_equilibrium():
+    assert nash_odds("cdg", equilibrium=1)[2] == nash_odds("cdg", equilibrium=2)[11] == 1
+    with pytest.raises(InputError, match="equilibrium=8 is not among the 7"):
+        nash_odds("cdg", equilibrium=8)
+
+
+def test_the_tremble_is_estimated_in_closed_form():
+    counts = pd.DataFrame({"choice": ["A", "B"], "count": [10, 90]})
+    fit = analysis.fit(counts, "nash", design=matrix([[3, 0], [5, 1]]))
+    assert fit.values["epsilon"] == pytest.approx(0.2, abs=1e-3)
+
+
+def test_a_game_past_the_limit_is_refused():
+    with pytest.raises(InputError, match="up to 500 actions"):
+        analysis.predict("beauty_contest", "qre", settings={"high": 1000})
