@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 
@@ -68,7 +69,7 @@ class Outcome:
         ]
         result = np.full(made.shape[:2], np.nan)
         if counted:
-            summary = {"median": np.median, "minimum": np.min}.get(self.measure, mean_of_known)
+            summary: Any = {"median": np.median, "minimum": np.min}.get(self.measure, mean_of_known)
             periods = self._periods(len(records))
             result[:, periods] = summary(np.dstack(counted)[:, periods], -1)
         return result

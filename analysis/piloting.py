@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 PRINTED_MOMENTS = 10
+PRINTED_OUTCOMES = 4  # side by side
 FEW_GROUPS = 20
 WIDTH = 100
 
@@ -109,7 +110,11 @@ class Pilot:
         wide = wide.reindex([moments[place] for place in places], columns=paths["outcome"].unique())
         if len({game for game, _ in moments}) == 1:
             wide = wide.droplevel("game")
-        table = wide.rename_axis(columns=None).reset_index().to_string(index=False, na_rep="")
+        count = wide.shape[1]
+        blocks = np.array_split(np.arange(count), -(-count // PRINTED_OUTCOMES))
+        table = "\n\n".join(
+            wide.iloc[:, block].reset_index().to_string(index=False, na_rep="") for block in blocks
+        )
         groups = self.group_paths.groups
         among = f"the first {groups:,} groups" if groups < self.budget.groups else "groups"
         return f"Play: the mean over {among} (5% to 95% of them)\n{table}"

@@ -33,8 +33,7 @@ def run(seed: int) -> Iterator[Result]:
                 f"False findings: `{design}`, `{outcome}`, {test} test, {row.size} groups each",
                 100 * row.chance,
                 "%",
-                f"{REPLICATIONS:,} replications"
-                + "; ties make this test cautious" * (test == "rank"),
-                round(100 * (LEVEL - SLACK), 1) if test == "t" else -math.inf,
+                f"{REPLICATIONS:,} replications",
+                round(100 * (LEVEL - SLACK), 1),
                 round(100 * (LEVEL + SLACK), 1),
             )

@@ -1,7 +1,7 @@
 """A saved fit, read as the settings of an agent spec."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from bots.mixture import mix, spec_options
 from bots.registry import get_model
 from bots.variation import ERROR, PAIR, SPREAD
-from games.errors import InputError
+from games.errors import InputError, unknown
 
 FORMAT = 1
 MAX_BYTES = 200_000_000
@@ -41,7 +41,7 @@ class SavedFit(NamedTuple):
         return lacking - known - (set() if recast else set(self.free))
 
 
-def read_fit(path: Path) -> SavedFit:
+def read_fit(path: Path, treatment: str | None = None) -> SavedFit:
     if not path.is_file():
         raise InputError(f"There is no saved fit {path}. `bgtlab fit --out FILE.json` writes one.")
     if path.stat().st_size > MAX_BYTES:
@@ -50,22 +50,34 @@ def read_fit(path: Path) -> SavedFit:
         stored = json.loads(path.read_bytes())
         if stored["format"] != FORMAT:
             raise InputError(f"{path} has format {stored['format']}; this version reads {FORMAT}.")
-        return _saved(stored)
+        return _saved(stored, _own_names(stored["parameters"], treatment, path))
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{path} is not a fit saved by `bgtlab fit --out`.") from None
 
 
-def _saved(stored: dict[str, Any]) -> SavedFit:
+def _own_names(names: Iterable[str], treatment: str | None, path: Path) -> dict[str, str]:
+    """The model's name for each stored one that applies. A pooled fit has NAME[TREATMENT]."""
+    parts = {name: name.removesuffix("]").partition("[")[::2] for name in names}
+    treatments = list(dict.fromkeys(label for _, label in parts.values() if label))
+    if treatment is None and treatments:
+        raise InputError(f"{path} pools treatments: add treatment={' or '.join(treatments)}.")
+    if treatment is not None and treatment not in treatments:
+        raise unknown(f"treatment of {path}", treatment, treatments)
+    return {name: own for name, (own, label) in parts.items() if label in ("", treatment)}
+
+
+def _saved(stored: dict[str, Any], names: dict[str, str]) -> SavedFit:
     classes = [get_model(*named) for named in stored["classes"]]
     model = mix(classes) if classes else get_model(stored["model"], stored["options"])
-    names, rows = stored["covariance"]["index"], stored["covariance"]["data"]
-    known = {name: place for place, name in enumerate(names) if (rows[place][place] or 0) > 0}
+    index, rows = stored["covariance"]["index"], stored["covariance"]["data"]
+    free = {names[name]: place for place, name in enumerate(index) if name in names}
+    known = {name: place for name, place in free.items() if (rows[place][place] or 0) > 0}
     return SavedFit(
         model.name,
         {key: str(value) for key, value in spec_options(model).items() if value is not None},
-        {name: float(own["estimate"]) for name, own in stored["parameters"].items()},
-        tuple(names),
+        {own: float(stored["parameters"][name]["estimate"]) for name, own in names.items()},
+        tuple(free),
         {a: {b: float(rows[i][j]) for b, j in known.items()} for a, i in known.items()},
     )

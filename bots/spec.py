@@ -127,7 +127,7 @@ def _from_fit(
     uncertainty = settings.pop("uncertainty", "true").lower()
     if uncertainty not in ("true", "false"):
         raise InputError(f"{path}: uncertainty must be true or false, not '{uncertainty}'.")
-    fit = read_fit(path)
+    fit = read_fit(path, settings.pop("treatment", None))
     model = take_model(fit.model, settings, fit.options)
     given = _numbers(model, settings, design)
     recast = model != take_model(fit.model, {}, fit.options)

@@ -124,6 +124,14 @@ def test_memory_does_not_grow_with_the_sessions(tmp_path, monkeypatch):
     assert peaks[2] < 1.25 * peaks[1]
 
 
+def test_the_server_plays_varied_agents_as_the_simulator_does(cli, tmp_path):
+    agents = "belief+cournot:belief.lambda_sd=1,belief.share_se=0.2,seats=4"
+    arguments = f"pilot cdg --set periods=3 --through-server --no-plot --agents {agents}".split()
+    status, printed, _ = cli(*arguments, "--out", tmp_path)
+    assert status == 0
+    assert "The server's decisions are the simulator's." in printed
+
+
 def test_a_folder_with_other_decisions_is_noticed(tmp_path):
     analysis.pilot("cdg", tmp_path, seed=1).check_folder(tmp_path)
     with pytest.raises(InputError, match="does not hold the decisions"):

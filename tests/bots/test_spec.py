@@ -142,6 +142,18 @@ def test_a_spec_overrides_a_saved_fit(data, tmp_path):
     assert parse_agent("fit.json:uncertainty=false", CDG, tmp_path).variation is None
 
 
+def test_a_pooled_fit_gives_the_agents_of_one_treatment(data, tmp_path):
+    other = from_simulation(CDG, simulate(CDG, ["belief:lambda=0.02"], 5))
+    fit = analysis.fit_pooled({"a": data, "b": other}, "belief", initial="zero", shared=["phi"])
+    fit.save(tmp_path / "fit.json")
+    agent = parse_agent("fit.json:treatment=b", CDG, tmp_path)
+    assert agent.values["lambda"] == fit.values["lambda[b]"]
+    assert agent.values["phi"] == fit.values["phi"]
+    assert agent.variation.errors["lambda"] == pytest.approx(fit.table.loc["lambda[b]", "se"])
+    with pytest.raises(InputError, match="add treatment=a or b"):
+        parse_agent("fit.json", CDG, tmp_path)
+
+
 @pytest.mark.parametrize("text", ["", "[1]", json.dumps({"format": 1}), json.dumps({"format": 9})])
 def test_a_file_that_is_no_saved_fit_is_named(text, tmp_path):
     (tmp_path / "other.json").write_text(text, encoding="utf-8")
