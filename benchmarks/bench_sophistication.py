@@ -1,4 +1,4 @@
-"""Fitting sophisticated-ewa to simulated beauty contests of about the size of its paper's sample."""
+"""Fitting sophisticated-ewa to simulated beauty contests of about its paper's sample size."""
 
 from collections.abc import Iterator
 from dataclasses import replace
