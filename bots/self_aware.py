@@ -13,7 +13,8 @@ from games.stage import Stage
 
 ROUNDS = 25
 SETTLED = 1e-11  # the change in a probability from one round to the next
-STRIDES = (0.02, 1.5)
+STRIDES = (0.02, 1.5)  # the least and the most of the way to a response
+TINY = 1e-300
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,8 @@ class Puzzle:
         if is_qre.any():
             distinct, places = np.unique(self.sensitivity[is_qre], return_inverse=True)
             log_odds[:, is_qre] = log_equilibrium(self.stage, role, distinct)[:, 0, places]
+        if is_qre.all():
+            return log_odds
         left, utilities = self._iterate(role, np.flatnonzero(~is_qre), log_odds)
         if len(left):
             system = system_of(self.stage, self.expected)
@@ -58,7 +61,7 @@ class Puzzle:
         odds = np.full((len(log_odds), len(cases)), 1 / len(log_odds))
         strides, last, utilities = np.ones(len(cases)), None, {}
         # The more actions there are, the dearer Newton's method is, and the longer it can wait.
-        for _ in range(ROUNDS + len(odds) if len(cases) else 0):
+        for _ in range(ROUNDS + len(odds)):
             response = odds[:, None]
             for mover in turns:
                 utilities[mover] = self.sensitivity[cases] * self.expected(mover, response, cases)
@@ -70,13 +73,11 @@ class Puzzle:
                 return cases[moving], change
             if last is not None:
                 bend = last - change
-                secant = strides * (last * bend).sum(axis=0) / ((bend * bend).sum(axis=0) + 1e-300)
+                secant = strides * (last * bend).sum(axis=0) / ((bend * bend).sum(axis=0) + TINY)
                 strides = np.where(secant > 0, secant.clip(*STRIDES), 1)
             odds = np.maximum(odds + strides * change, 0)[:, moving]
             odds, cases = odds / odds.sum(axis=0), cases[moving]
             strides, last = strides[moving], change[:, moving]
-        if not len(cases):
-            return cases, odds
         return cases, np.concatenate([utilities[own][:, 0, moving] for own in self.stage.roles])
 
     def _finish(self, system: System, cases: Ints, utilities: Floats) -> Floats:

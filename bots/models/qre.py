@@ -1,6 +1,7 @@
 """Quantal response equilibrium."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -44,8 +45,8 @@ class QRE(StaticModel):
         spaced = np.quantile(every, np.linspace(0, 1, PROPOSALS))
         starts = [{"lambda": lam} for lam in spaced.tolist()]
         for branch in traced:
-            for first, last in zip(branch.turns, branch.turns[1:], strict=False):
-                inside = np.linspace(*branch.sensitivities[[first, last]], PROPOSALS)[1:-1]
+            for first, last in pairwise(branch.sensitivities[branch.turns]):
+                inside = np.linspace(first, last, PROPOSALS)[1:-1]
                 passes = range(1, len(branch.turns) + 2)
                 starts += [{"lambda": lam, "crossing": k} for lam in inside for k in passes]
         return starts
