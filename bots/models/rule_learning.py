@@ -98,6 +98,15 @@ class RuleLearning(PopulationModel):
             Parameter("tau", "transfer between games", 1.0, upper=1, free=transfers),
         ]
 
+    def starts(self, design: Design) -> list[dict[str, float]]:
+        """Noisy play has two far-apart explanations, each a hill of the likelihood: fixed rules
+        beside a large herd, or quick learning among rules with slow beliefs."""
+        scale = self.nu_max / 4
+        noisy = {"nu1": 0.14 * scale, "nu2": 0.03 * scale, "nu3": 0.03 * scale, "tau": 0.1}
+        herding = {"theta": 1, "sigma": 0.5, "herd": 0.4, "beta0": 1, "beta1": 0}
+        learning = {"theta": 0.1, "sigma": 0.2, "herd": 0.1, "beta0": 0.7, "beta1": 0.05 * scale}
+        return [noisy | herding, noisy | learning]
+
     def start(self, values: Values, situation: Situation) -> State:
         names = ("theta", *NUS, "sigma", "herd", "epsilon")
         theta, *nus, sigma, herd, epsilon = (

@@ -29,8 +29,12 @@ DESIGNS = {kind: example(kind, periods=4)[0] for kind in EXAMPLES if "decimals" 
     "trust": load_design("trust_game", {"sequences": 4, "periods": 3, "group_size": 5}),
 }
 MODELS = all_models()
+FEW = ["two roles", "median", "beauty"]  # enough for a restriction, which shares its model's code
 SUITED = [
-    (name, kind) for name in MODELS for kind in DESIGNS if MODELS[name].is_suited(DESIGNS[kind])
+    (name, kind)
+    for name, model in MODELS.items()
+    for kind in (FEW if model.restrictions else DESIGNS)
+    if model.is_suited(DESIGNS[kind])
 ]
 FITTED = [(name, kind) for name, kind in SUITED if MODELS[name].can_fit]
 DOCS = Path(__file__).parents[2] / "docs" / "models"
@@ -168,14 +172,13 @@ def test_values_in_batches_and_by_subject_equal_plain_ones(name, kind):
     np.testing.assert_allclose(own, plain[whose, subjects], 0, 1e-7)
 
 
-@pytest.mark.parametrize(("name", "kind"), dict(SUITED).items())
+@pytest.mark.parametrize(("name", "kind"), list(dict(FITTED).items()))
 def test_one_parameter_alone_may_come_in_a_batch(name, kind):
-    if MODELS[name].can_fit:
-        likelihood, values = likelihood_of(name, kind), session(name, kind)[0].values
-        plain = likelihood.contributions(values).repeat(2, axis=0)
-        for key, value in values.items():
-            batch = likelihood.contributions(values | {key: np.full((2, 1), value)})
-            np.testing.assert_allclose(batch, plain, 0, 1e-7, err_msg=key)
+    likelihood, values = likelihood_of(name, kind), session(name, kind)[0].values
+    plain = likelihood.contributions(values).repeat(2, axis=0)
+    for key, value in values.items():
+        batch = likelihood.contributions(values | {key: np.full((2, 1), value)})
+        np.testing.assert_allclose(batch, plain, 0, 1e-7, err_msg=key)
 
 
 @pytest.mark.parametrize(("name", "kind"), SUITED)
@@ -197,7 +200,7 @@ NESTED = [
 ]
 
 
-@pytest.mark.parametrize("kind", ["two roles", "median", "beauty"])
+@pytest.mark.parametrize("kind", FEW)
 @pytest.mark.parametrize(("small", "options", "large", "restrictions"), NESTED)
 def test_a_restriction_equals_the_model_that_it_nests(small, options, large, restrictions, kind):
     design, data = DESIGNS[kind], likelihood_of("ewa", kind).data
@@ -217,9 +220,10 @@ def test_a_design_that_does_not_suit_is_refused_with_the_models_that_do(name):
         check_suited(MODELS[name], designs[False])
 
 
-@pytest.mark.parametrize(("name", "kind"), dict(SUITED[::-1]).items())
+@pytest.mark.parametrize(("name", "kind"), list(dict(SUITED[::-1]).items()))
 def test_the_index_leads_to_a_page_that_names_every_parameter(name, kind):
     link = re.search(rf"\[`{name}`\]\((.+?)\)", (DOCS / "README.md").read_text("utf-8"))
     page = (DOCS / link[1]).read_text("utf-8")
-    free = [key for key, p in MODELS[name].parameters(DESIGNS[kind]).items() if p.free]
+    parameters = MODELS[name].parameters(DESIGNS[kind]) if MODELS[name].can_fit else {}
+    free = [key for key, p in parameters.items() if p.free]
     assert [key for key in [name, *free] if f"`{key.rstrip('0123456789')}" not in page] == []

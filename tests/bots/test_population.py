@@ -10,6 +10,7 @@ from analysis.estimation import estimate
 from analysis.likelihood import Likelihood
 from analysis.population_fit import rule_weights, share_fit
 from bots.models.population_ewa import relabelled
+from bots.models.rule_learning import nash_evidence
 from bots.registry import get_model
 from bots.simulator import simulate
 from bots.spec import parse_agent
@@ -100,6 +101,17 @@ def test_at_the_papers_size_the_full_model_fits_clearly_better(agent, nulls):
     full = estimate(likelihood)
     for null in nulls:
         assert full.loglik - estimate(likelihood, fix=null).loglik > 8
+
+
+def test_the_search_finds_the_higher_hill_on_play_from_another_model():
+    likelihood = likelihood_of("rule-learning", simulate(DESIGN, ["ewa"], sessions=3, seed=0))
+    assert estimate(likelihood).loglik > estimate(likelihood, fix={"beta1": 0}).loglik + 5
+
+
+def test_rule_learning_takes_a_mixed_equilibrium_as_its_nash_evidence():
+    game = {"actions": ["hawk", "dove"], "payoffs": [[0, 30], [10, 10]]}
+    design = make_design({"kind": "matrix", "matching": "mean", "games": [game]})
+    assert nash_evidence(design.stages[0]) == pytest.approx([10, 10], abs=1e-4)
 
 
 def test_share_statistics_by_hand():
