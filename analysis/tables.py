@@ -11,6 +11,8 @@ import pandas as pd
 from games.data_folder import spreadsheet_safe
 
 Format = str | Callable[[Any], str]  # a format specification, "" for text, or a function
+LONG_TEXT = 24
+WRAPPED = r">{\raggedright\arraybackslash}p{0.24\linewidth}"
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*"}  # not options of the \\ before them
@@ -96,8 +98,13 @@ class Table:
 
     def latex(self) -> str:
         (headings, *rows), sides = self._rows(latex_safe, r"\textbf{{{}}}")
+        lengths = [max(map(len, column)) for column in zip(headings, *rows, strict=True)]
+        sides = "".join(
+            WRAPPED if side == "l" and length > LONG_TEXT else side
+            for side, length in zip(sides, lengths, strict=True)
+        )
         lines = [
-            r"% Needs \usepackage{booktabs}",
+            r"% Needs \usepackage{array,booktabs}",
             r"\begin{table}[htbp]",
             r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
             rf"\caption{{{latex_safe(self.caption)}}}\label{{tab:{self.name}}}",

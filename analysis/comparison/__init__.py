@@ -8,18 +8,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.comparison.entrants import Entrant, entrants_for
+from analysis.comparison.entrants import Entrant, entrants_for, idle_learners
+from analysis.comparison.measures import (
+    cautions,
+    chance_hit_rate,
+    clusters_for,
+    estimates_of,
+    ranking,
+    with_tests,
+)
 from analysis.comparison.paired import pairwise_tests
-from analysis.comparison.result import MEASURES, Comparison, load_comparison
-from analysis.comparison.splits import HOLDOUT, Split, on_common_ground, splits_of, unit_of
+from analysis.comparison.result import Comparison, load_comparison
+from analysis.comparison.splits import HOLDOUT, on_common_ground, splits_of, unit_of
 from analysis.comparison.trials import Trial, run_trial
 from analysis.dataset import Dataset
-from analysis.inference.clusters import FEWEST
 from analysis.loading import load
-from analysis.panel import SUBJECT
 from analysis.parallel import run_tasks
 from bots.model import Model
-from games.arrays import Ints
 from games.design import Design
 from games.errors import InputError
 
@@ -86,10 +91,16 @@ def compare_entrants(
         raise InputError(f"No model could be fitted. {reasons}")
 
     tested = {model: pd.concat(trial.tested for trial in own) for model, own in trials.items()}
-    table = _ranking(trials, tested)
+    table = ranking(trials, tested)
     rows = tested[table.index[0]].index
-    clusters, unit = _clusters(common.decisions.loc[rows])
+    clusters, unit = clusters_for(common.decisions.loc[rows])
     pairs = pairwise_tests({model: tested[model] for model in table.index if len(rows)}, clusters)
+    warnings = list(cautions(data, common, trials, unit if len(pairs) else ""))
+    if idle := [name for name in idle_learners(data, entrants) if name in trials]:
+        warnings.append(
+            "Each game is played once, so these learning models are judged by how they start, "
+            f"and most of their parameters have no effect: {', '.join(idle)}."
+        )
     return Comparison(
         data=data.name,
         unit=unit_of(data),
@@ -98,104 +109,12 @@ def compare_entrants(
         seed=seed,
         n=len(trials[table.index[0]][0].fitted),
         n_holdout=len(rows),
-        chance=_chance(common, rows),
+        chance=chance_hit_rate(common, rows),
         clustered_by=unit,
         clusters=len(np.unique(clusters)),
-        table=_with_tests(table, pairs),
+        table=with_tests(table, pairs),
         pairs=pairs,
-        estimates=_estimates(trials, splits),
+        estimates=estimates_of(trials, splits),
         failures=failures,
-        warnings=_warnings(data, common, trials),
+        warnings=warnings,
     )
-
-
-def _ranking(trials: Mapping[str, list[Trial]], tested: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Each model's measures, the best first: by held-out log-likelihood, else by BIC."""
-    rows = {}
-    for model, own in trials.items():
-        found, k, n = own[0].estimate, len(own[0].estimate.free), len(own[0].fitted)
-        rows[model] = {
-            "parameters": k,
-            "converged": all(trial.estimate.converged for trial in own),
-            **_accuracy(own[0].fitted, ""),
-            "aic": 2 * k - 2 * found.loglik,
-            "bic": k * np.log(n) - 2 * found.loglik,
-            **_accuracy(tested[model], "holdout_"),
-            **_economic_value(tested[model]),
-        }
-    table = pd.DataFrame.from_dict(rows, orient="index").reindex(columns=MEASURES)
-    # Rounding lets the simpler of two models that forecast alike come first.
-    order = table.round(3).sort_values(["holdout_loglik", "bic"], ascending=[False, True]).index
-    return table.loc[order].rename_axis("model")
-
-
-def _accuracy(scores: pd.DataFrame, prefix: str) -> dict[str, float]:
-    return {
-        f"{prefix}loglik": scores["log_probability"].sum(min_count=1),
-        f"{prefix}hit_rate": scores["hit"].mean(),
-        f"{prefix}msd": scores["squared_error"].mean(),
-    }
-
-
-def _economic_value(scores: pd.DataFrame) -> dict[str, float]:
-    """A percentage of payoffs means something only where they are positive."""
-    actual, advised = scores.reindex(columns=["actual", "advised"]).mean()
-    gain = advised - actual
-    return {"value_points": gain, "value_percent": 100 * gain / actual if actual > 0 else np.nan}
-
-
-def _with_tests(table: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Each model's p-values against the best log-likelihood and against the best hit rate."""
-    if pairs.empty:
-        return table
-    swapped = pairs.rename(columns={"model": "rival", "rival": "model"})
-    against = pd.concat([pairs, swapped]).set_index(["rival", "model"]).sort_index()
-    return table.assign(
-        vuong_p=against.loc[table.index[0], "vuong_p"],
-        mcnemar_p=against.loc[table["holdout_hit_rate"].idxmax(), "mcnemar_p"],
-    )
-
-
-def _clusters(tested: pd.DataFrame) -> tuple[Ints, str]:
-    groups = tested.groupby(SUBJECT[:2], observed=True)
-    if groups.ngroups >= FEWEST:
-        return groups.ngroup().to_numpy(), "group"
-    return tested.groupby(SUBJECT, observed=True).ngroup().to_numpy(), "subject"
-
-
-def _chance(data: Dataset, rows: pd.Index) -> float:
-    """The hit rate of a uniform guess on some rows; on all scored ones if there are none."""
-    sizes = np.empty(len(data.decisions))
-    first = 0
-    for part in data.parts:
-        kinds = part.decisions.groupby(["game_index", "role"], observed=True).indices
-        for (game, role), places in kinds.items():
-            sizes[places + first] = len(part.design.actions(game, role))
-        first += len(part.decisions)
-    return float(np.mean(1 / sizes[rows if len(rows) else data.decisions["scored"]]))
-
-
-def _estimates(trials: Mapping[str, list[Trial]], splits: Sequence[Split]) -> pd.DataFrame:
-    rows = [
-        (model, split.name, name, value, name not in trial.estimate.free)
-        for model, own in trials.items()
-        for split, trial in zip(splits, own, strict=True)
-        for name, value in trial.estimate.values.items()
-    ]
-    return pd.DataFrame(rows, columns=["model", "split", "parameter", "estimate", "fixed"])
-
-
-def _warnings(data: Dataset, common: Dataset, trials: Mapping[str, list[Trial]]) -> list[str]:
-    warnings = []
-    if dropped := data.decisions["scored"].sum() - common.decisions["scored"].sum():
-        warnings.append(
-            f"{dropped:,} decisions are scored for no model, since some model starts from them."
-        )
-    if data.decisions["period"].max() == 1:
-        warnings.append("Each game is played once, so nothing is learned within a game.")
-    for model, own in trials.items():
-        if not all(trial.estimate.converged for trial in own):
-            warnings.append(f"{model} did not converge, so it may be better than it looks here.")
-        if reason := max(trial.advice_failure for trial in own):
-            warnings.append(f"{model} has no economic value, since its advice failed. {reason}")
-    return warnings

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from analysis.dataset import Dataset
-from bots.model import Model
+from bots.model import Model, StageModel
 from bots.registry import all_models, check_suited, get_model, options_of
 from games.errors import InputError, unknown
 
@@ -40,6 +40,22 @@ def entrants_for(
         for name in held.keys() & loose.keys():
             raise InputError(f"{model.name}.{name} cannot be both fixed and free.")
     return list(map(Entrant, chosen, fixed, map(tuple, freed)))
+
+
+def is_one_shot(data: Dataset) -> bool:
+    return data.decisions["period"].max() == 1
+
+
+def idle_learners(data: Dataset, entrants: Iterable[Entrant]) -> list[str]:
+    """The models that learn within a game, in data with no second period to show it."""
+    return [
+        model.name
+        for model, _, _ in entrants
+        if is_one_shot(data)
+        and isinstance(model, StageModel)
+        and type(model).update is not StageModel.update
+        and not model.of_population
+    ]
 
 
 def _chosen(data: Dataset, models: str | Iterable[str | Model] | None) -> list[Model]:

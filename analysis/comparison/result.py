@@ -19,6 +19,7 @@ MEASURES = [
     *("value_points", "value_percent"),
 ]
 LEVEL = 0.05
+FEW_RIVALS = 4
 LOWER_IS_BETTER = ["aic", "bic", "msd", "holdout_msd"]
 HIGHER_IS_BETTER = [
     *("loglik", "hit_rate", "holdout_loglik", "holdout_hit_rate", "value_points", "value_percent")
@@ -74,22 +75,20 @@ class Comparison(Printed):
             return f"{self.best} has the lowest BIC."
         if len(self.table) == 1:
             return f"{self.best} is the only model."
-        how = "significantly so (5%) against each other model"
-        if self.rivals:
-            how = f"but not significantly (5%) against {', '.join(self.rivals)}"
+        rivals = ", ".join(self.rivals)
+        if len(self.rivals) > FEW_RIVALS:
+            rivals = f"{len(self.rivals)} of the other {len(self.table) - 1} models"
+        how = "and significantly (5%) better than each other model"
+        if rivals:
+            how = f"but not significantly (5%) better than {rivals}"
         simplest = self.table["bic"].idxmin()
-        aside = f" {simplest} has the lowest BIC." * (simplest != self.best)
+        aside = f" In sample, {simplest} has the lowest BIC." * (simplest != self.best)
         return f"{self.best} predicts best, {how}.{aside}"
 
     @property
     def notes(self) -> list[str]:
-        notes = [f"{model} failed and is left out. {why}" for model, why in self.failures.items()]
-        if self.clustered_by == "subject" and len(self.pairs):
-            notes.append(
-                "There are too few groups to cluster on, so the tests cluster by subject. Where "
-                "subjects have met, their p-values can be too small."
-            )
-        return notes + self.warnings
+        failed = [f"{model} failed and is left out. {why}" for model, why in self.failures.items()]
+        return failed + self.warnings
 
     def tables(self) -> list[Table]:
         """Out of sample, if anything is held out, and in sample."""

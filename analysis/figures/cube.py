@@ -42,7 +42,7 @@ def ewa_cube(points: pd.DataFrame) -> Figure:
         style = "normal" if "from 0" in text else "italic"
         panel.annotate(
             text, _flat(place)[:, 0], offset, textcoords="offset points", ha=side, va="center",
-            style=style, bbox={"color": "white", "pad": 0.5},
+            style=style,
         )  # fmt: skip
     for number, (model, phi, delta, kappa) in enumerate(points[["model", *AXES]].to_numpy(), 1):
         look = series(number) | {"linestyle": "none", "markersize": 7, "markeredgecolor": "white"}

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 
 from analysis.figures.style import (
@@ -13,9 +12,12 @@ from analysis.figures.style import (
     GREY,
     INK,
     LIGHT,
+    MOST_SHAPES,
+    cell_look,
     legend_above,
     new_figure,
     series,
+    shade_key,
     shortened,
     styled,
     whole_ticks,
@@ -25,6 +27,7 @@ from games.arrays import Floats, Ints
 
 MOST_BINS = 25
 MOST_GAME_LABELS = 12
+LETTERS_ACROSS = 85  # of tick labels, in a figure's width
 SHARE = "Share of choices"
 
 
@@ -38,7 +41,9 @@ def time_axis(panel: Any, steps: pd.DataFrame) -> Floats:
     middles = pd.Series(places).groupby(steps["game_index"]).mean()
     every = -(-games.ngroups // MOST_GAME_LABELS)
     names = [shortened(name, 12) for name in games["game"].first()]
-    panel.set_xticks(middles[::every], names[::every], rotation=90 * (max(map(len, names)) > 3))
+    room = LETTERS_ACROSS * panel.get_position().width / len(names[::every])
+    upright = max(map(len, names)) <= max(room, 2)
+    panel.set_xticks(middles[::every], names[::every], rotation=0 if upright else 90)
     if games.ngroups < len(steps) and every == 1:
         for end in np.cumsum(games.size())[:-1]:
             panel.axvline(end - 0.5, color=LIGHT, linewidth=0.5, zorder=1)
@@ -75,16 +80,16 @@ def heat_maps(shares: Shares) -> Figure:
     binned = np.add.reduceat(shares.values, starts, axis=2)
     columns = 2 if len(shares.sources) == 4 else 3
     figure, panels = new_figure(len(shares.sources), columns, 2.2, sharex=True, sharey=True)
-    norm = PowerNorm(0.5, 0, binned.max())
+    look = {"vmin": 0, "vmax": binned.max(), "zorder": 0} | cell_look(binned[0].size)
     edges = np.append(starts, len(shares.actions)) - 0.5
     for panel, source, values in zip(panels, shares.sources, binned, strict=True):
         places = time_axis(panel, shares.steps)
         half = np.diff(places).min() / 2
         across = np.r_[places[0] - half, (places[1:] + places[:-1]) / 2, places[-1] + half]
-        mesh = panel.pcolormesh(across, edges, values.T, norm=norm, rasterized=True, zorder=0)
+        mesh = panel.pcolormesh(across, edges, values.T, **look)
         panel.set_title(source)
     _action_axis(panels[0].yaxis, shares.actions)
-    figure.colorbar(mesh, ax=panels, label=SHARE, aspect=30, shrink=0.8).outline.set_visible(False)
+    shade_key(figure, mesh, SHARE)
     figure.supxlabel(time_label(shares.steps))
     figure.supylabel("Choice")
     return figure
@@ -139,14 +144,19 @@ def histogram(shares: Shares) -> Figure:
 def scatter(charts: Sequence[Shares]) -> Figure:
     """Each action's observed share against its predicted one, over all games and periods."""
     observed, *predicted = np.hstack([c.values.reshape(len(c.sources), -1) for c in charts])
-    figure, panels = new_figure(len(predicted), 3, 2.35, sharex=True, sharey=True)
+    columns = 2 if len(predicted) == 4 else 3
+    figure, panels = new_figure(len(predicted), columns, 2.5, sharex=True, sharey=True)
     for panel, model, values in zip(panels, charts[0].sources[1:], predicted, strict=True):
         panel.axline((0, 0), slope=1, color=GREY, linewidth=0.6, linestyle="-")
-        dots = {"markeredgewidth": 0.6, "fillstyle": "none", "rasterized": len(values) > 2000}
+        dots = {
+            "markeredgewidth": 0.6,
+            "fillstyle": "none",
+            "rasterized": len(values) > MOST_SHAPES,
+        }
         panel.plot(values, observed, "o", color=BLUE, **dots)
         error = np.sqrt(np.mean((values - observed) ** 2))
         panel.text(0.04, 0.92, f"RMSE {error:.3f}", color=INK, transform=panel.transAxes)
-        panel.set(title=model, xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), aspect="equal")
+        panel.set(title=model, xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     figure.supxlabel("Predicted share")
     figure.supylabel("Observed share")
     return figure

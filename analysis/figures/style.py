@@ -9,9 +9,12 @@ from typing import Any, BinaryIO
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.legend import Legend
 from matplotlib.ticker import MaxNLocator
 
 WIDTH = 6.5  # inches
+LEGEND_LETTERS = 108  # to a line, with each key counted as 9
+MOST_SHAPES = 1000  # in a panel, as vectors
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
 INK, BLUE, RED, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
     *("#1a1a1a", "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"),
@@ -80,13 +83,29 @@ def shortened(label: str, most: int = 28) -> str:
     return label if len(label) <= most else f"{label[: most - 1]}…"
 
 
+def cell_look(cells: int) -> dict[str, Any]:
+    """For `pcolormesh`: vectors without seams, or a bitmap where the cells are too many."""
+    return {"rasterized": True} if cells > MOST_SHAPES else {"edgecolor": "face", "linewidth": 0.2}
+
+
 def whole_ticks(axis: Any, most: int = 6) -> None:
     axis.set_major_locator(MaxNLocator(most, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
-def legend_above(figure: Figure, panel: Any, columns: int = 5) -> None:
-    """One legend for the whole figure, from a panel's labelled lines."""
-    figure.legend(*panel.get_legend_handles_labels(), loc="outside upper center", ncols=columns)
+def legend_above(figure: Figure, panel: Any, columns: int = 5) -> Legend:
+    """One legend for the whole figure, from a panel's labelled lines, in rows that fit."""
+    handles, labels = panel.get_legend_handles_labels()
+    fitting = LEGEND_LETTERS // (max(map(len, labels), default=0) + 9)
+    return figure.legend(
+        handles, labels, loc="outside upper center", ncols=min(columns, fitting) or 1
+    )
+
+
+def shade_key(figure: Figure, mesh: Any, label: str) -> None:
+    """One colour bar, beside all panels."""
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10])
+    bar = figure.colorbar(mesh, ax=figure.axes, label=label, ticks=ticks, aspect=30, shrink=0.8)
+    bar.outline.set_visible(False)
 
 
 @styled

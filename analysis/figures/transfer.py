@@ -90,8 +90,7 @@ def differences_by_period(differences: pd.DataFrame) -> Figure:
     figure, (*panels, summary) = new_figure(4, 2, 2.2, sharex=True, sharey=True)
     for panel, (rule, name) in zip(panels, RULES.items(), strict=True):
         for number, (pair, rows) in enumerate(differences[rule].groupby("pair", sort=False)):
-            label = f"Games {shortened(str(pair), 14)}"
-            panel.plot(rows.droplevel("pair"), label=label, **series(number))
+            panel.plot(rows.droplevel("pair"), label=shortened(str(pair), 14), **series(number))
         panel.set_title(name)
     for number, (rule, values) in enumerate(differences.groupby("period").mean().items()):
         look = {"color": INK, "linestyle": ("--", ":", "-")[number], "marker": ""}
@@ -101,7 +100,7 @@ def differences_by_period(differences: pd.DataFrame) -> Figure:
     for panel in figure.axes:
         panel.axhline(0, color=LIGHT, linewidth=0.8, zorder=0)
     whole_ticks(summary.xaxis)
-    legend_above(figure, panels[0])
+    legend_above(figure, panels[0]).set_title("Pair of games")
     figure.supxlabel("Period")
     figure.supylabel(DIFFERENCE)
     return figure

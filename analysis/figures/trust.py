@@ -10,9 +10,11 @@ from matplotlib.figure import Figure
 from analysis.figures.style import (
     LIGHT,
     SHADES,
+    cell_look,
     legend_above,
     new_figure,
     series,
+    shade_key,
     styled,
     whole_ticks,
 )
@@ -26,10 +28,11 @@ def rates_by_period(table: pd.DataFrame) -> Figure:
         for number, (source, own) in enumerate(rows.groupby("source", sort=False)):
             totals = own.groupby("period")[["events", "n"]].sum()
             panel.plot(totals["events"] / totals["n"], label=source, **series(number))
-        panel.set(title=rate, xlabel="Period of the sequence")
+        panel.set_title(rate)
         whole_ticks(panel.xaxis, 12)
     panels[0].set(ylabel="Share of decisions", ylim=(0, None))
     legend_above(figure, panels[0])
+    figure.supxlabel("Period of the sequence")
     return figure
 
 
@@ -47,14 +50,14 @@ def rates_by_block(table: pd.DataFrame) -> Figure:
         grid = grid.reindex(index=blocks, columns=periods)
         panel.patch.set(hatch="////", edgecolor=LIGHT)  # shows where no decision was made
         mesh = panel.pcolormesh(
-            periods, range(len(blocks)), grid, cmap=shades, vmin=0, vmax=1, rasterized=True
+            periods, range(len(blocks)), grid, cmap=shades, vmin=0, vmax=1, **cell_look(grid.size)
         )
-        panel.set_title(f"{rate}\n{source}")
+        panel.set_title(source)
+        if source == cells["source"].iloc[0]:
+            panel.set_ylabel(f"{rate}\nSequences")
     whole_ticks(panels[0].xaxis, 12)
     panels[0].set_yticks(range(len(blocks)), blocks)
     panels[0].invert_yaxis()
-    bar = figure.colorbar(mesh, ax=panels, label="Share of decisions", aspect=30, shrink=0.8)
-    bar.outline.set_visible(False)
+    shade_key(figure, mesh, "Share of decisions")
     figure.supxlabel("Period of the sequence")
-    figure.supylabel("Sequences")
     return figure

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparison import Comparison, compare_entrants
-from analysis.comparison.entrants import entrants_for
+from analysis.comparison.entrants import entrants_for, idle_learners
 from analysis.comparison.splits import HOLDOUT, on_common_ground
 from analysis.dataset import Dataset
 from analysis.inference.bootstrap import check_resamples
@@ -80,8 +80,12 @@ def report(
     dataset = load(given, design, settings, columns)
     entrants = entrants_for(dataset, models, initial, options, fix, free)
     problems = []
+    if models is None and (idle := idle_learners(dataset, entrants)):
+        entrants = [entrant for entrant in entrants if entrant.model.name not in idle]
+        problems.append("Each game is played once, so the models of learning are left out.")
     if holdout is None and folds is None and (reason := _too_small(dataset)):
-        holdout, problems = 0, [f"{reason} So the models are compared in sample."]
+        holdout = 0
+        problems.append(f"{reason} So the models are compared in sample.")
     comparison = compare_entrants(dataset, entrants, holdout, folds, seed, workers, ray)
 
     dataset = on_common_ground(dataset, [entrant.model for entrant in entrants])
@@ -100,7 +104,8 @@ def report(
     stamp = "Simulated data" * methods.is_simulated(dataset)
     figures = run_tasks(partial(render, stamp), drawings.values(), label="Figures", workers=workers)
     drawn = dict(zip(drawings, figures, strict=True))
-    title = (dataset.design.title or dataset.design.name) + f": {stamp.lower()}" * bool(stamp)
+    title = dataset.design.title or f"Report on {dataset.name.removesuffix(' (simulated)')}"
+    title += f": {stamp.lower()}" * bool(stamp)
     lead = f"{dataset.name}: {methods.sample(dataset)}."
     write(out, page(title, lead, sections, drawn), side_files(sections, drawn))
     tables = {it.name: it.frame for it in items if isinstance(it, Table | Picture | Attachment)}

@@ -39,8 +39,9 @@ def _summary(study: Study) -> Iterator[Item]:
     points = [result.verdict]
     if result.n_holdout:
         points.append(
-            f"It names {result.table['holdout_hit_rate'][result.best]:.1%} of the "
-            f"{result.n_holdout:,} held-out choices, where a uniform guess names {result.chance:.1%}."
+            f"{result.best} hits {result.table['holdout_hit_rate'][result.best]:.1%} of the "
+            f"{result.n_holdout:,} held-out choices, where a uniform guess hits "
+            f"{result.chance:.1%}."
         )
     if result.failures:
         points.append(f"These models failed and are left out: {', '.join(result.failures)}.")

@@ -8,6 +8,7 @@ from platform import python_version
 
 import pandas as pd
 
+from analysis.comparison.measures import hides_subjects
 from analysis.dataset import Dataset
 from analysis.panel import SUBJECT
 from analysis.reading.folder import decisions_file
@@ -34,6 +35,8 @@ def counted(number: int, noun: str) -> str:
 def sample(data: Dataset) -> str:
     scored = data.decisions[data.decisions["scored"]]
     subjects, groups, sessions = (len(scored[SUBJECT[:n]].drop_duplicates()) for n in (3, 2, 1))
+    if hides_subjects(data):
+        return f"{counted(len(scored), 'scored decision')} in {scored['game'].nunique():,} games"
     who = "simulated subject" if is_simulated(data) else "subject"
     return (
         f"{counted(len(scored), 'scored decision')} by {counted(subjects, who)} in "
@@ -73,25 +76,27 @@ def _sentences(study: Study) -> Iterator[str]:
     elif (data.decisions["source"] != "human").any():
         yield "Only people's own choices are scored; all other play counts as history."
     yield (
-        f"Models were fitted by maximum likelihood from several starts, with bgtlab "
-        f"{version('bgtlab')}, and compared on the same decisions as in Camerer, Ho and Chong (2004)."
+        "Models were fitted by maximum likelihood from several starts, with bgtlab "
+        f"{version('bgtlab')}, and compared on the same decisions as in Camerer, Ho and Chong "
+        "(2004)."
     )
     yield comparison.method
     yield (
-        "A hit is a choice of the model's likeliest action, and counts 1/k among k tied ones. MSD is "
-        "the squared difference between probability and choice, averaged over actions and decisions."
+        "A hit is a choice of the model's likeliest action, and counts 1/k among k tied ones. "
+        "MSD is the squared difference between probability and choice, averaged over actions and "
+        "decisions."
     )
     if len(comparison.pairs):
         yield (
-            "Held-out log-likelihoods are compared as in Vuong (1989) and hits as in McNemar (1947), "
-            f"with variances clustered by {comparison.clustered_by} and t({comparison.clusters - 1}) "
-            "p-values, which take the fitted parameters as given and are not adjusted for the "
-            "number of comparisons."
+            "Held-out log-likelihoods are compared as in Vuong (1989) and hits as in McNemar "
+            f"(1947), with variances clustered by {comparison.clustered_by} and p-values from "
+            f"t({comparison.clusters - 1}), which take the fitted parameters as given and are not "
+            "adjusted for the number of comparisons."
         )
     if comparison.table["value_points"].notna().any():
         yield (
-            "Economic value is the gain from a best response to the model's forecast of the others, "
-            "paid against what they did, over held-out decisions from period 2 on."
+            "Economic value is the gain from a best response to the model's forecast of the "
+            "others, paid against what they did, over held-out decisions from period 2 on."
         )
     for fitted in list(study.fits.values())[:1]:
         how = "sandwich" if fitted.draws is None else "bootstrap"

@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from analysis.comparison.entrants import is_one_shot
 from analysis.estimation import estimate
 from analysis.figures.courses import courses
 from analysis.figures.cube import ewa_cube
@@ -39,7 +40,9 @@ def comparison(study: Study) -> Iterator[Item]:
         yield Bullets(result.notes)
     if len(result.pairs):
         yield Attachment("pairwise_tests", "The tests of every pair of models are in", result.pairs)
-    yield Attachment("comparison_estimates", "The estimates behind it are in", result.estimates)
+    yield Attachment(
+        "comparison_estimates", "The estimates behind the comparison are in", result.estimates
+    )
 
 
 def estimates(study: Study) -> Iterator[Item]:
@@ -67,7 +70,8 @@ def estimates(study: Study) -> Iterator[Item]:
             "note": ("Note", ""),
         },
         f"Standard errors are {method}clustered by "
-        f"{some.cluster_unit} ({some.clusters:,}), except as noted below. A sensitivity is per point.",
+        f"{some.cluster_unit} ({some.clusters:,}), except as noted below. A sensitivity is per "
+        "point.",
         once=("model", "loglik"),
     )
     warned: dict[str, list[str]] = {}
@@ -89,7 +93,7 @@ def _cube(study: Study) -> Iterator[Item]:
         if isinstance(fitted.model, EWA)
     )[["model", *RATES]]
     caption = "The EWA cube: where the estimates lie among the rules that EWA nests."
-    if study.data.decisions["period"].max() > 1:
+    if not is_one_shot(study.data):
         yield Picture("ewa_cube", caption, partial(ewa_cube, points), points)
 
 

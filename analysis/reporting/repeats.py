@@ -39,7 +39,8 @@ def repeated_games(treatment: Treatment) -> Iterator[Item]:
         yield Picture(
             "transfer_speed",
             "The change in Nash play from period 1 to period 2, as a share of its change from "
-            "period 1 to the last (as their Figure 4). It is erratic where the whole change is small.",
+            "period 1 to the last (as their Figure 4). It is erratic where the whole change is "
+            "small.",
             partial(figures.early_change, ratios),
             ratios.reset_index(),
         )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.comparison import Comparison
-from analysis.comparison.entrants import Entrant
+from analysis.comparison.entrants import Entrant, is_one_shot
 from analysis.comparison.trials import explain
 from analysis.dataset import Dataset
 from analysis.fitting import fit
@@ -20,12 +20,10 @@ from analysis.shares import Shares, choice_shares
 from games.design import Design
 
 MOST_SHOWN = 5
-# The models of the papers' own tables and figures, after which the best of the rest follow.
-FOR_ONE_SHOT = ("ch", "qre", "level-k", "nash", "teaching", "aqre")
-FOR_REPEATED = (
-    *("teaching", "aqre", "rule-learning", "population-ewa"),
-    *("ewa", "self-tuning-ewa", "belief", "reinforcement-pv", "qre"),
-)
+# The models of the papers' own tables and figures, in order of precedence.
+FOR_DESIGN = ("teaching", "aqre", "rule-learning", "population-ewa")
+FOR_ONE_SHOT = (*FOR_DESIGN, "ch", "qre", "level-k", "nash")
+FOR_REPEATED = (*FOR_DESIGN, "ewa", "self-tuning-ewa", "belief", "reinforcement-pv", "qre")
 NO_TREATMENT = ("groups", "sequences", "agent_model", "agent_lambda", "title", "source")
 
 
@@ -85,7 +83,7 @@ def _telling_settings(design: Design) -> dict[str, str]:
 def featured(data: Dataset, comparison: Comparison) -> list[str]:
     """The best model and the papers', in the order of the comparison."""
     ranked = list(comparison.table.index)
-    classic = FOR_REPEATED if data.decisions["period"].max() > 1 else FOR_ONE_SHOT
+    classic = FOR_ONE_SHOT if is_one_shot(data) else FOR_REPEATED
     wanted = dict.fromkeys([ranked[0], *(model for model in classic if model in ranked)])
     return sorted(list(wanted)[:MOST_SHOWN], key=ranked.index)
 
