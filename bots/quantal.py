@@ -20,6 +20,7 @@ END = 1e6  # lambda times the spread of the payoffs; play beyond is taken to be 
 LEAST_END = 1e4
 NUDGE = 1e-7
 FAMILY_CELLS = 300
+FEW_VALUES = 50
 FADING = 0.9  # a small probability that keeps less of itself as lambda rises tenfold tends to 0
 
 
@@ -128,18 +129,22 @@ class Family:
                     f"{branch.sensitivities[-1]:.4g}. A slight change to a tied payoff should help."
                 )
 
-    def log_odds(self, sensitivity: Floats, crossing: Floats) -> Floats:
-        """[action, game, value]. The last answer is kept, for the games that ask next."""
+    def log_odds(self, place: int, sensitivity: Floats, crossing: Floats) -> Floats:
+        """One game's [action, value]. A few values are solved for all games, which ask next."""
+        if len(sensitivity) > FEW_VALUES:
+            return self._solve(np.array([place]), sensitivity, crossing)[:, 0]
         asked, (answered, log_odds) = sensitivity.tobytes() + crossing.tobytes(), self._last
         if asked != answered:
-            guesses = np.hstack([branch.near(sensitivity, crossing) for branch in self.branches])
-            members = np.arange(len(self.branches)).repeat(len(sensitivity))
-            points, found = settle(self.system, guesses, members)
-            # Newton's method fails only at a turning point, where the chords are very short.
-            log_odds = self.system.log_odds(np.where(found, points, guesses))
-            log_odds = log_odds.reshape(self.system.size, len(self.branches), -1)
+            log_odds = self._solve(np.arange(len(self.branches)), sensitivity, crossing)
             self._last = asked, log_odds
-        return log_odds
+        return log_odds[:, place]
+
+    def _solve(self, places: Ints, sensitivity: Floats, crossing: Floats) -> Floats:
+        guesses = np.hstack([self.branches[place].near(sensitivity, crossing) for place in places])
+        points, found = settle(self.system, guesses, places.repeat(len(sensitivity)))
+        # Newton's method fails only at a turning point, where the chords are very short.
+        log_odds = self.system.log_odds(np.where(found, points, guesses))
+        return log_odds.reshape(self.system.size, len(places), -1)
 
 
 _PLACES: WeakKeyDictionary[Stage, tuple[Family, int]] = WeakKeyDictionary()
@@ -170,7 +175,7 @@ def log_equilibrium(
     zeros = np.zeros(np.broadcast(sensitivity, crossing, [[0]]).shape)
     lam, time = zeros + sensitivity, zeros + crossing
     own = family.system.roles[stage.roles.index(role)]
-    return family.log_odds(lam.ravel(), time.ravel())[own, place].reshape(-1, *lam.shape)
+    return family.log_odds(place, lam.ravel(), time.ravel())[own].reshape(-1, *lam.shape)
 
 
 def limit(stage: Stage, role: str) -> Floats:
