@@ -19,7 +19,8 @@ from games.errors import InputError
 from games.kinds import TrustDesign
 
 NAMES = ("lambda_lender", "lambda_normal", "lambda_honest", "theta")
-LATTICE = 0.002  # the spacing, about relative, of the points from which solutions start
+# Each lattice has a spacing, about relative, and a factor on the lambdas.
+LATTICES = ((0.002, 1.0), (0.04, 0.94))
 MAX_HISTORIES = 40_000_000  # of all the equilibria that are held at once
 
 
@@ -88,9 +89,22 @@ def tree_of(design: TrustDesign, vector: Floats) -> Tree:
     )
 
 
-@lru_cache(maxsize=64)
-def _start(design: TrustDesign, anchor: tuple[float, ...]) -> Floats | None:
-    return solve(tree_of(design, np.array(anchor)))
+@lru_cache(maxsize=128)
+def _solution(design: TrustDesign, vector: tuple[float, ...], level: int = 0) -> Floats | None:
+    """Start from the solution at a point of a fine lattice, and that from one of a coarse lattice.
+
+    So the vectors of a search share most of the work, and yet no result depends on what else has
+    been solved. The coarse point has smaller lambdas, and is therefore earlier on the branch.
+    """
+    tree = tree_of(design, np.array(vector))
+    if level == len(LATTICES):
+        return solve(tree)
+    spacing, shrunk = LATTICES[level]
+    scales = np.array([design.payoff_spread] * 3 + [2])
+    cell = np.round(np.arcsinh(scales * vector * [shrunk, shrunk, shrunk, 1]) / spacing)
+    *lambdas, theta = np.sinh(cell * spacing) / scales
+    start = _solution(design, (*lambdas, min(theta, 1)), level + 1)
+    return None if start is None else solve(tree, start)
 
 
 def _solve_each(design: TrustDesign, vectors: Floats) -> Equilibria:
@@ -103,18 +117,9 @@ def _solve_each(design: TrustDesign, vectors: Floats) -> Equilibria:
         )
     lending = np.full((len(trees), histories), np.nan)
     repaying = np.full((len(trees), 2, sum(trees[0].sizes)), np.nan)
-    # The vectors of a derivative share the solution at a nearby lattice point as their start.
-    # Since the lattice is fixed, no vector's result depends on which others are in its batch.
-    scales = np.array([design.payoff_spread] * 3 + [1])
-    cells = np.round(np.arcsinh(vectors * scales) / LATTICE)
-    anchors, anchor_of = np.unique(np.sinh(cells * LATTICE) / scales, return_inverse=True, axis=0)
-    anchors[:, -1] = np.minimum(anchors[:, -1], 1)
-    for number, anchor in enumerate(anchors):
-        start = _start(design, tuple(anchor))
-        for place in np.flatnonzero(anchor_of == number) if start is not None else ():
-            if (unknowns := solve(trees[place], start)) is not None:
-                lending[place] = trees[place].newton(unknowns, 1.0).lending
-                repaying[place] = unknowns
+    for place, (tree, vector) in enumerate(zip(trees, vectors, strict=True)):
+        if (unknowns := _solution(design, tuple(vector))) is not None:
+            lending[place], repaying[place] = tree.newton(unknowns, 1.0).lending, unknowns
     return Equilibria(lending, repaying)
 
 

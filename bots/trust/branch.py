@@ -49,7 +49,8 @@ def _length(weights: tuple[Floats, float], step: Floats, rise: float) -> float:
 def solve(tree: Tree, near: Floats | None = None) -> Floats | None:
     """The unknowns in equilibrium, if found. `near` are those of almost the same game."""
     with np.errstate(all="ignore"):  # a step that overflows is taken back like any other bad one
-        end = (None if near is None else _correct(tree, near, 1.0)) or _follow(tree)
+        end = None if near is None else _correct(tree, near, 1.0) or _settle(tree, near, 1.0)
+        end = end or _follow(tree)
     return end.unknowns if end else None
 
 
@@ -74,8 +75,10 @@ def _follow(tree: Tree) -> Point | None:
         if point.scale > next_jump and (point.newton.orientation < 0 or length < SHORT):
             next_jump = point.scale * 1.01  # if these jumps fail, others would too until then
             landings = (_jump(tree, point, factor) for factor in JUMPS)
-            if landing := next(filter(None, landings), None):
+            landing = next(filter(None, landings), None)
+            while landing:  # one turn is seldom alone, so go on jumping
                 point, length = landing, 1.0
+                landing = _jump(tree, point, JUMPS[0]) if point.scale < 1 else None
     return None
 
 
@@ -101,9 +104,12 @@ def _correct(
 
 
 def _jump(tree: Tree, point: Point, factor: float) -> Point | None:
-    """Raise the scale, and let histories that then have no solution nearby settle on another."""
     scale = min(point.scale * factor, 1.0)
-    unknowns = point.unknowns * scale / point.scale
+    return _settle(tree, point.unknowns * scale / point.scale, scale)
+
+
+def _settle(tree: Tree, unknowns: Floats, scale: float) -> Point | None:
+    """Cautious steps, by which histories that have no solution nearby move on to another."""
     for _ in range(JUMP_STEPS):
         step = tree.newton(unknowns, scale, cautious=True).correction
         unknowns = unknowns + step

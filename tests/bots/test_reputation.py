@@ -79,20 +79,22 @@ def test_aqre_of_8_periods_is_a_logit_response_to_itself_at_every_node(settings,
 
 
 def test_jumping_over_turns_ends_where_following_every_turn_does(monkeypatch):
-    tree = aqre.tree_of(load_design("trust_game"), np.array(list(TURNING.values())))
+    design, vector = load_design("trust_game"), tuple(TURNING.values())
     jumps, jump = [], branch._jump
     monkeypatch.setattr(branch, "_jump", lambda *given: jumps.append(given) or jump(*given))
-    jumped = branch.solve(tree)
+    aqre._solution.cache_clear()
+    jumped = aqre._solution(design, vector)
     monkeypatch.setattr(branch, "JUMPS", ())
     assert jumps
-    np.testing.assert_allclose(jumped, branch.solve(tree), 0, 1e-8)
+    np.testing.assert_allclose(
+        jumped, branch.solve(aqre.tree_of(design, np.array(vector))), 0, 1e-8
+    )
 
 
 def test_where_aqre_is_not_found_a_user_is_told_and_a_search_passes_on(monkeypatch):
     design = load_design("trust_game", {"sequences": 2, "periods": 3})
     likelihood = Likelihood(get_model("aqre"), from_simulation(design, simulate(design)))
-    monkeypatch.setattr(aqre, "solve", lambda *_: None)
-    monkeypatch.setattr(aqre, "_start", lambda *_: None)
+    monkeypatch.setattr(aqre, "_solution", lambda *_: None)
     assert np.isnan(likelihood.contributions(VALUES | {"theta": np.array([[0.1]])}).sum())
     with pytest.raises(InputError, match="no equilibrium"):
         likelihood.contributions(VALUES)
