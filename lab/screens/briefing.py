@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from games.design import Design, Question, SimultaneousDesign
-from games.kinds.matrix import MatrixDesign
+from games.design import Design, Question
 from games.stage import Stage
 from lab.screens.texts import Number, Texts
 
@@ -40,10 +39,6 @@ def table(head: Sequence[str], *rows: Sequence[str]) -> Block:
 def payoff_table(role: str, row: int | None = None, column: int | None = None) -> Block:
     """The example's payoff table as it looks in play, with a row or a cell marked."""
     return {"role": role, "row": row, "column": column}
-
-
-def example_stage(design: SimultaneousDesign) -> Stage:
-    return design.practice_stage if isinstance(design, MatrixDesign) else design.stages[0]
 
 
 def example_size(design: Design) -> int:

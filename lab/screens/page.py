@@ -8,7 +8,6 @@ from games.design import Design, SimultaneousDesign
 from games.kinds.crowd import EntryDesign
 from games.kinds.matrix import PairDesign
 from games.kinds.order_statistic import OrderStatisticDesign
-from lab.screens.briefing import example_stage
 from lab.screens.instructions import instructions, paragraphs
 from lab.screens.kinds import brief, screen_of
 from lab.screens.questionnaire import questionnaire
@@ -71,7 +70,7 @@ def _tables(design: Design) -> dict[str, Any]:
     """The example's rules, and the labels that past periods need. No later payoffs."""
     tables: dict[str, Any] = {}
     if isinstance(design, SimultaneousDesign):
-        tables["examples"] = {role: example_stage(design).rules(role) for role in design.roles}
+        tables["examples"] = {role: design.practice_stage.rules(role) for role in design.roles}
     if isinstance(design, PairDesign | OrderStatisticDesign):
         tables["columns"] = {
             role: [stage.actions(stage.other(role)) for stage in design.stages]

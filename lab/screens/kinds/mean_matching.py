@@ -14,7 +14,6 @@ from lab.screens.briefing import (
     Briefing,
     ask_number,
     ask_yes_no,
-    example_stage,
     fixed_group,
     payoff_table,
     table,
@@ -27,7 +26,7 @@ EXAMPLE_PERCENTS = {2: (40, 60), 3: (20, 30, 50), 4: (20, 20, 50, 10)}
 
 
 def brief(design: PairDesign, say: Texts) -> Briefing:
-    stage = cast(Matrix, example_stage(design))
+    stage = cast(Matrix, design.practice_stage)
     if len(stage.roles) == 1:
         whose = say("Everyone has the same table. The columns are the choices of all the others.")
     else:

@@ -9,14 +9,13 @@ from lab.screens.briefing import (
     Briefing,
     ask_number,
     ask_yes_no,
-    example_stage,
     payoff_table,
 )
 from lab.screens.texts import Texts
 
 
 def brief(design: PairDesign, say: Texts) -> Briefing:
-    stage = cast(Matrix, example_stage(design))
+    stage = cast(Matrix, design.practice_stage)
     role, other = stage.roles[0], stage.roles[-1]
     row, column = len(stage.actions(role)) * 2 // 3, len(stage.columns(role)) // 3
     own, theirs = stage.table(role)[row, column], stage.table(other)[column, row]

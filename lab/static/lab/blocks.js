@@ -1,7 +1,7 @@
 // Draws the instructions' blocks, which lab/screens/briefing.py describes.
 
-import { grid, around } from "./boards/grid.js";
-import { el } from "./dom.js";
+import { around, grid } from "./boards/grid.js";
+import { el, scroller } from "./dom.js";
 import { page } from "./page.js";
 
 export function drawInstructions() {
@@ -24,5 +24,5 @@ export function plainTable(head, rows) {
   const row = ([name, ...cells]) =>
     el("tr", el("th", { scope: "row" }, name), cells.map((cell) => el("td", cell)));
   const top = el("tr", head.map((name) => el("th", { scope: "col" }, name)));
-  return el("div.scroll", el("table.plain", el("thead", top), el("tbody", rows.map(row))));
+  return scroller(el("table.plain", el("thead", top), el("tbody", rows.map(row))));
 }

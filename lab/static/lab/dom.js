@@ -1,5 +1,7 @@
 // Building elements. Strings always become text, never markup.
 
+import { say } from "./page.js";
+
 /** el("p.note.wide", {hidden: true}, "text", child): properties are optional. */
 export function el(selector, ...content) {
   const [tag, ...classes] = selector.split(".");
@@ -40,6 +42,14 @@ export function form(selector, submit, ...children) {
     submit();
   };
   return el(selector, { onsubmit, noValidate: true, autocomplete: "off" }, ...children);
+}
+
+/** A table that says so when a narrow screen hides some of its columns. */
+export function scroller(table) {
+  const box = el("div.scroll", table);
+  const hint = el("p.swipe", { hidden: true }, say("Swipe sideways: the table has more columns."));
+  new ResizeObserver(() => (hint.hidden = box.scrollWidth <= box.clientWidth + 1)).observe(box);
+  return el("div.table", hint, box);
 }
 
 export const heading = (text) => el("h1", { tabIndex: -1 }, text);

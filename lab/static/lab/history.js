@@ -51,7 +51,8 @@ function remark(result) {
   if (page.screen !== "mean") return null;
   if (!result.shown) return say("Nobody else made a choice, so no row paid anything.");
   const labels = columnLabels(result);
-  const chosen = result.shown.shares.map((share, i) => share && `${labels[i]}: ${percent(share)}`);
+  const { shares } = result.shown;
+  const chosen = shares.map((share, i) => share && `${labels[i]}:\u00a0${percent(share)}`);
   return say("The others chose {shares}.", { shares: chosen.filter(Boolean).join(" · ") });
 }
 
@@ -73,6 +74,5 @@ export function historyCard(results) {
     ...facts(result).map(([, figure]) => figure),
   ]);
   const table = plainTable(head, rows.reverse());
-  table.tabIndex = 0;
   return el("section.card.history", el("h2", say("Your history")), table);
 }

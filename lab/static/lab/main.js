@@ -6,8 +6,8 @@
 import { setClock } from "./clock.js";
 import { connect } from "./connection.js";
 import { buildFrame } from "./frame.js";
-import { page } from "./page.js";
 import { remember } from "./history.js";
+import { page } from "./page.js";
 import { declined, moved, pay, questionnaire, surplus } from "./stages/after.js";
 import { consent, instructions, lobby, quiz } from "./stages/before.js";
 import { play, practice } from "./stages/play.js";
@@ -31,8 +31,7 @@ let view = {};
 let screen;
 
 const send = connect(page.socket, {
-  onOnline(online) {
-    if (online) return;
+  onLost() {
     frame.show(view, view.stage === "moved");
     screen?.update?.({ ...view, offline: true });
   },

@@ -28,7 +28,7 @@ export function number(value) {
   return formatted.get(value);
 }
 
-export const percent = (share) => format(share, { style: "percent", maximumFractionDigits: 1 });
+export const percent = (share) => format(share, { style: "percent", maximumFractionDigits: 2 });
 export const money = (amount, currency) => format(Number(amount), { style: "currency", currency });
 
 /** A typed number, with a decimal comma or point; NaN for anything else. */

@@ -3,7 +3,7 @@
 import { el, setText } from "../dom.js";
 import { readNumber, say } from "../page.js";
 
-const near = (a, b) => Math.abs(a - b) < 1e-9;
+const ROUNDING = 0.11; // the server accepts 33.3, 33.3, 33.3
 
 export function calculator(rules, { calculate, changed }) {
   let answer = null;
@@ -33,8 +33,10 @@ export function calculator(rules, { calculate, changed }) {
   function report(insist = false) {
     const readable = shares().every((share) => share >= 0);
     const sum = shares().reduce((a, b) => a + b);
-    const complete = readable && near(sum, 100);
-    const text = complete ? say("Total: 100%") : say("Total: {sum}% (must be 100%)", { sum });
+    const complete = readable && Math.abs(sum - 100) < ROUNDING;
+    const text = complete
+      ? say("Total: {sum}%", { sum })
+      : say("Total: {sum}% (must be 100%)", { sum });
     setText(total, readable ? text : say("Enter percentages from 0 to 100."));
     total.classList.toggle("problem", insist && !complete);
     return complete;
@@ -48,7 +50,7 @@ export function calculator(rules, { calculate, changed }) {
   function payoffs(calculation) {
     answer = calculation ?? answer;
     const current = shares();
-    return answer?.shares.every((share, i) => near(share, current[i])) ? answer.payoffs : null;
+    return answer?.shares.every((share, i) => share === current[i]) ? answer.payoffs : null;
   }
 
   report();

@@ -1,6 +1,6 @@
 // A payoff table: own choice down, what the others do across.
 
-import { el, setText } from "../dom.js";
+import { el, scroller, setText } from "../dom.js";
 import { number, page, percent, say } from "../page.js";
 import { actionName, columnsName } from "./labels.js";
 
@@ -70,6 +70,7 @@ export function grid(rules, { rows, columns }, { radios, guesses, calculates } =
         ),
       ),
   );
+  for (const head of heads) head.style.width = `${(calculates ? 60 : 90) / columns.length}%`;
   table.style.setProperty("--rows", rows.length);
   table.classList.toggle("dense", rows.length > 9 || columns.length > 9);
   const excerpt = tooTall(rules) || tooWide(rules);
@@ -93,13 +94,14 @@ export function grid(rules, { rows, columns }, { radios, guesses, calculates } =
     });
   }
 
-  return { node: el("div.payoffs", el("div.scroll", table), note), mark };
+  return { node: el("div.payoffs", scroller(table), note), mark };
 }
 
 function cell(rules, row, column) {
   const own = number(rules.table[row][column]);
   if (!showsBoth(rules)) return el("td", own);
-  return el("td", el("b", own), el("span.theirs", ` | ${number(rules.other_table[row][column])}`));
+  const theirs = number(rules.other_table[row][column]);
+  return el("td", el("b", own), el("span.theirs", el("span.divider", " | "), theirs));
 }
 
 export function legend(rules) {

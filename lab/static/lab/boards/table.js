@@ -9,6 +9,8 @@ import { listEntry, numberEntry, radioEntry } from "./entry.js";
 import { around, grid, legend, tooTall, tooWide } from "./grid.js";
 import { columnsName } from "./labels.js";
 
+const lastResultKey = say("The underlined column applied in the last period.");
+
 /** Without `pick` the table is only there to read and calculate with. */
 export function tableBoard(rules, { pick, edited, calculate }) {
   let state = {};
@@ -16,32 +18,38 @@ export function tableBoard(rules, { pick, edited, calculate }) {
   let shownPart;
   const holder = el("div");
   const entry = pick && chooseEntry(rules, pick, edited);
-  const guess = settings.calculator && calculator(rules, { calculate, changed: () => show(state) });
-  const rowSlider = tooTall(rules) && slider(say("Your choice"), rules.actions, () => show(state));
-  const columnSlider = tooWide(rules) && slider(columnsName(), rules.columns, () => show(state));
+  const changed = () => show(state);
+  const guess = settings.calculator ? calculator(rules, { calculate, changed }) : null;
+  const rowSlider = tooTall(rules) ? slider(say("If you choose"), rules.actions, changed) : null;
+  const columnSlider = tooWide(rules) ? slider(columnsName(), rules.columns, changed) : null;
+  const sliders = [rowSlider, columnSlider].filter(Boolean).map(({ node }) => node);
   const index = (label) => rules.actions.indexOf(label);
-  let lastDraft;
+  const key = el("p.hint");
+  let lastDraft, lastColumn;
 
   function show(next) {
     state = next;
     const draft = entry?.value();
     if (rowSlider && draft && draft !== lastDraft) rowSlider.set(index(draft));
-    lastDraft = draft;
-    const part = around(rules, rowSlider?.index?.(), columnSlider?.index?.());
+    const column = state.result?.shown?.column;
+    if (column !== undefined && column !== lastColumn) columnSlider?.set(column);
+    [lastDraft, lastColumn] = [draft, column];
+    const part = around(rules, rowSlider?.index(), columnSlider?.index());
     if (JSON.stringify(part) !== shownPart) {
-      const guesses = !columnSlider && guess.guesses;
+      const guesses = !columnSlider && guess?.guesses;
       table = grid(rules, part, { radios: entry?.radios, guesses, calculates: Boolean(guess) });
       fill(holder, table.node);
       shownPart = JSON.stringify(part);
     }
     const { choice, result, calculation } = state;
-    const looking = rowSlider || columnSlider;
+    const marked = column !== undefined && !columnSlider;
+    setText(key, `${legend(rules)} ${marked ? lastResultKey : ""}`);
     table.mark({
       row: index(choice),
-      column: columnSlider ? columnSlider.index() : result?.shown?.column,
-      cell: rowSlider ? rowSlider.index() : index(looking ? draft : result?.choice),
+      column: columnSlider ? columnSlider.index() : column,
+      cell: rowSlider ? rowSlider.index() : index(columnSlider ? draft : result?.choice),
       shown: result?.shown,
-      calculated: guess && guess.payoffs(calculation),
+      calculated: guess?.payoffs(calculation),
     });
   }
 
@@ -50,11 +58,10 @@ export function tableBoard(rules, { pick, edited, calculate }) {
     "div.board",
     capacity !== undefined && el("p.lead", say("Capacity: {capacity}", { capacity })),
     entry?.node,
-    (rowSlider || columnSlider) &&
-      el("fieldset.lookup", el("legend", say("Look up points")), rowSlider.node, columnSlider.node),
+    sliders.length > 0 && el("fieldset.lookup", el("legend", say("Look up points")), sliders),
     holder,
     guess && columnSlider && guessList(rules, guess.guesses),
-    el("div.below", el("p.hint", legend(rules)), guess.controls),
+    el("div.below", key, guess?.controls),
   );
   show(state);
   return { node, entry, show };

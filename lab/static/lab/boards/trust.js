@@ -11,9 +11,10 @@ const SIGNS = { no_loan: "–", repay: "✓", default: "✕" };
 
 export function trustBoard(rules, { pick }) {
   const entry = radioEntry(rules.actions, pick);
-  const [steps, facts] = [el("div"), el("div")];
+  const [steps, types, table] = [el("div"), el("p.type"), el("div")];
   const drawSteps = redrawer(steps, (period) => sequence(rules, period));
-  const drawFacts = redrawer(facts, (type) => [typeLine(rules, type), payoffs(rules, type)]);
+  const drawTypes = redrawer(types, (type) => typeLine(rules, type));
+  const drawTable = redrawer(table, (type) => payoffs(rules, type));
   const choices = entry.radios.map((radio) =>
     el("label.option.large", radio, el("span", actionName(radio.value))),
   );
@@ -23,11 +24,12 @@ export function trustBoard(rules, { pick }) {
 
   function show({ moving, period, prompt }) {
     drawSteps(period, history.length);
-    drawFacts(prompt?.type);
+    drawTypes(prompt?.type);
+    drawTable(prompt?.type);
     turn.hidden = !moving;
   }
 
-  return { node: el("div.board", steps, facts, turn), entry, show };
+  return { node: el("div.board", steps, types, table, turn), entry, show };
 }
 
 /** What someone with nothing to choose is waiting for. */
@@ -71,7 +73,7 @@ function typeLine(rules, type) {
   const chances = { x: percent(1 - top / bottom), y: percent(top / bottom) };
   const odds = say("The borrower has type X with a chance of {x}, and type Y with {y}.", chances);
   const own = say("Your type: {type}", { type: type === "honest" ? "Y" : "X" });
-  return el("p.type", type && el("strong.badge", own), odds);
+  return [type && el("strong.badge", own), odds];
 }
 
 function payoffs(rules, type) {

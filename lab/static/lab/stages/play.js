@@ -49,7 +49,7 @@ export function play(send) {
     if (view.offline) return;
     const caption = deciding ? say("Time left") : say("Continues in");
     const clock = { seconds: seat.seconds_left, paused: view.paused || view.stopped };
-    setClock(deciding && !moving ? null : { ...clock, caption, warns: moving });
+    setClock(deciding && !moving ? null : { ...clock, caption, warns: moving && !seat.confirmed });
   }
 
   return { node: desk.node, update };
@@ -60,7 +60,9 @@ function position({ game, games, period }, { periods }) {
   const part = byTurns
     ? say("Sequence {game} of {games}", values)
     : say("Part {game} of {games}", values);
-  return [games > 1 && el("span.part", part), say("Period {period} of {periods}", values)];
+  const within = say("Period {period} of {periods}", values);
+  if (games === 1) return [within];
+  return periods === 1 ? [part] : [el("span.part", part), " ", within];
 }
 
 export function practice(send) {
@@ -68,7 +70,7 @@ export function practice(send) {
   let latest;
   // The server only logs practice choices, so this screen keeps them itself.
   const desk = buildDesk((message) => {
-    const sent = send(message);
+    const sent = byTurns || send(message); // choices by turns are not even logged
     if (sent && message.type === "choose") seat.choice = message.choice;
     update(latest);
     return sent;
@@ -134,12 +136,13 @@ function buildDesk(send) {
   }
 
   function update(nextView, nextRules, nextSeat) {
-    const newBoard = !board || nextRules.game !== rules.game;
-    const newTurn = newBoard || nextSeat.turn !== seat.turn || nextSeat.phase !== seat.phase;
+    const newGame = !board || nextRules.game !== rules.game;
+    const newTurn = newGame || nextSeat.turn !== seat.turn || nextSeat.phase !== seat.phase;
     const changed = newTurn || nextSeat.choice !== seat.choice;
     const wasReady = !newTurn && isOpen();
     [view, rules, seat] = [nextView, nextRules, { ...nextSeat }];
-    if (newBoard) {
+    // A prompted guess starts from empty fields in each period.
+    if (newGame || (newTurn && seat.moving && settings.belief_prompt)) {
       const calculate = (shares) => send({ type: "calculate", turn: seat.turn, shares });
       board = buildBoard(rules, { pick, edited, calculate });
       fill(holder, board.node);
@@ -168,13 +171,15 @@ function buildDesk(send) {
 
   function statusText(draft) {
     if (seat.handed_over) return say("The experimenter has given your seat to a computer.");
-    if (seat.away) return say("You missed two choices, so your group no longer waits for you.");
+    if (seat.away && seat.choice === null) {
+      return say("You missed two choices, so your group no longer waits for you.");
+    }
     if (seat.phase === "results") return say("The period is over. Take a look at the result.");
     if (!seat.moving) return waitingText(seat);
     if (seat.choice !== null) {
       const recorded = say("Recorded: {choice}.", { choice: actionName(seat.choice) });
-      const then = isOpen() ? say("You can still change it.") : say("Waiting for the others.");
-      return `${recorded} ${then}`;
+      if (settings.revisable) return `${recorded} ${say("You can still change it.")}`;
+      return seat.confirmed ? `${recorded} ${say("Waiting for the others.")}` : recorded;
     }
     if (needsGuess()) return say("Calculate a guess first, then choose.");
     if (draft === null) return say("Make your choice.");
