@@ -5,8 +5,8 @@ live move the size of the group, where that can change. Linear growth is a facto
 of 15 allows for timing noise and for a search that takes more steps on other data.
 """
 
-import time
 from collections.abc import Callable, Iterator
+from timeit import timeit
 from typing import Any, NamedTuple
 
 from analysis.dataset import from_simulation
@@ -39,10 +39,9 @@ class Timing(NamedTuple):
 
 
 def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    """Processor seconds, which other programs disturb less than the clock, and the result."""
-    start = time.process_time()
-    result = work(*arguments)
-    return time.process_time() - start, result
+    """The seconds and the result. As in timeit, garbage collection waits."""
+    results = []
+    return timeit(lambda: results.append(work(*arguments)), number=1), results[0]
 
 
 def slowest_move(design: Design, model: Model, seed: int) -> float:

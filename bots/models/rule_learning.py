@@ -141,18 +141,18 @@ class RuleLearning(PopulationModel):
         evidence[..., 1] = times(table, best_response(evidence[..., 0]))
         evidence[..., 2] = along_first(nash_evidence(situation.stage), beliefs)
         utilities = evidence.swapaxes(1, 2).reshape(-1, len(NUS)) @ self.nu_grid
-        odds = _proportional(utilities.reshape(len(table), beliefs.shape[-1], -1))
-        return odds.transpose(2, 0, 1)
+        odds = _relative(utilities.reshape(len(table), beliefs.shape[-1], -1))
+        return (odds / odds.sum(axis=0)).transpose(2, 0, 1)
 
     def weights(self, state: State) -> Floats:
         """The share of the population that follows each rule, [rule, batch, seat]."""
-        return _proportional(state.log_weights)
+        return np.exp(log_logit(state.log_weights))
 
     def log_choice(self, values: Values, situation: Situation, state: State) -> Floats:
-        weights = self.weights(state)
+        weights = _relative(state.log_weights)
         reasoned = (weights[:-2].T @ state.plays.transpose(2, 0, 1)).T
-        shares = reasoned + weights[-2] * state.herd + weights[-1] / situation.actions
-        return np.log(np.maximum(shares, TINY))[:, None]
+        play = reasoned + weights[-2] * state.herd + weights[-1] / situation.actions
+        return np.log(np.maximum(play / play.sum(axis=0), TINY))[:, None]
 
     def update(
         self, values: Values, situation: Situation, state: State, feedback: Feedback
@@ -181,11 +181,10 @@ def _scaled(factor: Any, by_rule: Floats) -> Floats:
     return np.multiply(factor, by_rule, order="F")
 
 
-def _proportional(logs: Floats) -> Floats:
-    """exp(logs), scaled to sum to 1 over the first axis."""
-    shares = np.exp(logs - logs.max(axis=0))
-    shares *= 1 / shares.sum(axis=0)
-    return shares
+def _relative(logs: Floats) -> Floats:
+    """exp(logs), relative to the largest along the first axis."""
+    shifted = logs - logs.max(axis=0)
+    return np.exp(shifted, out=shifted)
 
 
 register(RuleLearning(name="rule-learning", summary="Learning which rules of reasoning pay"))
