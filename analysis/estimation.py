@@ -98,7 +98,7 @@ def find_peak(
     space, rng = surface.space, np.random.default_rng(seed)
     if not space.names:
         terms = surface.likelihood.contributions(space.held)
-        nothing = Shape(np.empty((0, terms.shape[1])), np.empty((0, 0)))
+        nothing = Shape(np.empty((0, terms.shape[1])), np.empty((0, 0)), np.empty(0, bool))
         return Peak(surface, np.empty(0), float(terms.sum()), True, nothing)
     if not 1 <= starts <= MAX_STARTS:
         raise InputError(f"The number of starts must be from 1 to {MAX_STARTS:,}, not {starts}.")
@@ -145,7 +145,7 @@ def confirm(surface: Surface, point: Floats, height: float, rng: np.random.Gener
             return Peak(surface, point, -np.inf, False, shape)
         slopes, bends = shape.scores.sum(axis=1)[None], positive(shape.information)[None]
         _, (left,) = newton_step(slopes, bends, space.lower - point, space.upper - point)
-        inside = (space.lower < point) & (point < space.upper)
+        inside = ~shape.pressing
         curved = (np.linalg.eigvalsh(shape.information[inside][:, inside]) > 1).all()
         if left < CONVERGED and curved:
             return Peak(surface, point, float(height), True, shape)

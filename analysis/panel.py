@@ -20,6 +20,10 @@ BLOCK_CELLS = 16_000  # actions x subjects: arrays of this size stay in the proc
 BATCH_CELLS = 40_000  # the same, times parameter vectors
 CACHED_CELLS = 10_000_000  # payoff vectors are kept between evaluations up to this many cells
 
+# Freeing one large block teaches glibc's allocator to keep arrays of our size for reuse. Otherwise
+# it hands each back to the system, and fetching the pages again costs more than the arithmetic.
+np.empty(3_000_000)
+
 
 class Forecast(NamedTuple):
     """A model's probabilities for some decisions, given only what came before each."""

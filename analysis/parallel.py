@@ -1,8 +1,9 @@
 """Long work in pieces: here, on every core, or on a Ray cluster."""
 
+import signal
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,7 +15,8 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 WORTH_WORKERS = 5.0  # seconds of work left; starting workers takes a second or two
-WORTH_A_BAR = 0.5
+WORTH_TIMING = 0.5
+WAVE = 16  # tasks for each worker of a cluster, between reports of progress
 
 
 def run_tasks(
@@ -27,8 +29,8 @@ def run_tasks(
 ) -> list[Outcome]:
     """`function` of each task, in order.
 
-    By default tasks run in this process until those left look long enough to repay starting a worker
-    on every core. A task must carry its own seed: then its outcome is the same wherever it runs.
+    By default tasks run in this process until those left look long enough to repay starting a
+    worker on every core. A task must carry its own seed, so that it does not matter where it runs.
     """
     if workers is not None and workers < 1:
         raise InputError(f"The number of workers must be at least 1, not {workers}.")
@@ -39,7 +41,7 @@ def run_tasks(
         while len(outcomes) < len(tasks) and not ray and (workers or 1) == 1:
             left, spent = len(tasks) - len(outcomes), time.perf_counter() - began
             # Too few timings are noise, and the first includes every cache's filling.
-            sure = spent > WORTH_A_BAR and outcomes and left > 1
+            sure = spent > WORTH_TIMING and outcomes and left > 1
             if workers is None and sure and spent / len(outcomes) * left > WORTH_WORKERS:
                 break
             outcomes.append(function(tasks[len(outcomes)]))
@@ -54,21 +56,27 @@ def run_tasks(
 
 def _spread(
     function: Callable[[Any], Any], tasks: Sequence[Any], workers: int | None, ray: str | None
-) -> Any:
-    from joblib import Parallel, delayed, parallel_config
+) -> Generator[Any, None, None]:
+    from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 
-    # Workers import the built-in models themselves; a researcher's own travel with the work.
-    own = [m for m in all_models().values() if not type(m).__module__.startswith("bots.models.")]
-    work = delayed(partial(_with_models, list(all_models().values()) if own else [], function))
-    with ExitStack() as stack:
-        if ray:
-            stack.enter_context(_cluster(ray))
-        stack.enter_context(parallel_config("ray" if ray else "loky", n_jobs=workers or -1))
-        yield from Parallel(return_as="list" if ray else "generator")(map(work, tasks))
+    # The models travel with the work, since a worker has not run a researcher's own files.
+    work = delayed(partial(_with_models, list(all_models().values()), function))
+    if not ray:
+        with parallel_config("loky", n_jobs=workers or -1, initializer=_leave_ctrl_c_to_parent):
+            yield from Parallel(return_as="generator")(map(work, tasks))
+        return
+    with _cluster(ray), parallel_config("ray", n_jobs=workers or -1), Parallel() as pool:
+        size = WAVE * effective_n_jobs(workers or -1)  # Ray's backend reports only when it is done
+        for start in range(0, len(tasks), size):
+            yield from pool(map(work, tasks[start : start + size]))
+
+
+def _leave_ctrl_c_to_parent() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _with_models(models: list[Model], function: Callable[[Task], Outcome], task: Task) -> Outcome:
-    all_models()
+    all_models()  # the built-in ones first, or their import would undo a researcher's change
     for model in models:
         register(model)
     return function(task)
@@ -82,8 +90,17 @@ def _cluster(address: str) -> Iterator[None]:
     except ImportError:
         raise InputError("A Ray cluster needs Ray: install bgtlab with its extra 'ray'.") from None
     register_ray()
-    ray.init(address=address, ignore_reinit_error=True)
-    yield
+    if ray.is_initialized():  # the caller's own connection, which is left open
+        yield
+        return
+    try:
+        ray.init(address=address, logging_level="error")
+    except (ConnectionError, ValueError) as error:
+        raise InputError(f"No Ray cluster answers at {address}: {error}") from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
 
 
 @contextmanager

@@ -88,8 +88,8 @@ def fit_pooled(
 ) -> Fit:
     """Fit treatments together, and test each difference in the parameters that are not `shared`.
 
-    The other arguments are those of `fit`. In them NAME means that parameter in every treatment, and
-    NAME[TREATMENT] in one.
+    The other arguments are those of `fit`. In them NAME means that parameter in every treatment,
+    and NAME[TREATMENT] in one.
     """
     if not isinstance(treatments, Mapping):
         treatments = _labelled(list(map(Path, treatments)))

@@ -94,8 +94,8 @@ def _remarks(fit: "Fit") -> Iterator[str]:
             yield f"Standard errors clustered on {units}; t({fit.freedom})."
     if fit.holdout:
         yield (
-            f"Held out: {fit.holdout['n']:,} decisions; log-likelihood {fit.holdout['loglik']:.3f}; "
-            f"hit rate {fit.holdout['hit_rate']:.1%}."
+            f"Held out: {fit.holdout['n']:,} decisions; "
+            f"log-likelihood {fit.holdout['loglik']:.3f}; hit rate {fit.holdout['hit_rate']:.1%}."
         )
 
 

@@ -48,7 +48,7 @@ class RatioTest(Printed):
 
     @property
     def clustered_p(self) -> float | None:
-        """Of the Wald test, which holds also if subjects who meet share errors; where it applies."""
+        """Of the Wald test, where it applies. It holds also if subjects who meet share errors."""
         names, freedom = list(self.null), self.full.freedom - len(self.null) + 1
         covariance = self.full.covariance.loc[names, names].to_numpy()
         if self.irregular or freedom < 1 or np.isnan(covariance).any():
@@ -111,8 +111,8 @@ def likelihood_ratio(
 ) -> RatioTest:
     """Test `null`: values of some parameters, or the name of a model that restricts `model`.
 
-    `bootstrap` is the number of data sets to simulate under the null. By default there are 199 if the
-    null is on a bound or leaves a parameter unidentified, and otherwise the test is by chi-square.
+    `bootstrap` is the number of data sets to simulate under the null. By default there are 199 if
+    the null is on a bound or leaves a parameter unidentified; otherwise the test is by chi-square.
     The other arguments are those of `fit`.
     """
     if bootstrap is not None and not 0 <= bootstrap <= MAX_RESAMPLES:
@@ -164,7 +164,7 @@ def _restrictions(model: Model, null: Mapping[str, float] | str) -> Mapping[str,
 def _both_peaks(
     likelihood: Likelihood, how: Method, null: Mapping[str, float]
 ) -> tuple[Peak, Peak]:
-    """Under the null and without it. The second search includes the first's top, so it is higher."""
+    """Under the null and without it. The second search includes the first's top."""
     others = [name for name in how.free if name not in null]
     low = find_peak(surface_of(likelihood, {**how.fix, **null}, others), None, how.starts, how.seed)
     surface = surface_of(likelihood, how.fix, [*others, *null])

@@ -24,7 +24,7 @@ FORMAT = 1
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(Printed):
-    """`table` has a row for each parameter. `covariance` is NaN where there is no standard error."""
+    """`table` has a row for each parameter. `covariance` is NaN where `se` is."""
 
     model: Model
     classes: tuple[Model, ...] = ()  # the model of each latent class

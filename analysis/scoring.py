@@ -32,7 +32,7 @@ def score_decisions(likelihood: Likelihood, values: Values) -> pd.DataFrame:
 
 
 def holdout_rows(data: Dataset, share: float, seed: int = 0) -> Bools:
-    """The rows of a random share of the scored subjects; in the trust game, of the last sequences."""
+    """The rows of a random share of the scored subjects, or of the last trust sequences."""
     if not 0 < share < 1:
         raise InputError(f"The share to hold out must be between 0 and 1, not {share}.")
     decisions = data.decisions

@@ -58,8 +58,9 @@ def log_logit_of_sum(
             second = second - second.max(axis=0)
         factors = np.exp(second[:, 0])
         if np.shape(weight)[-1:] in ((), (1,)):
-            totals = np.exp(weight * first)[..., 0].T @ factors.transpose(1, 0, 2)
-            totals = totals.transpose(1, 0, 2)
+            common = np.exp((weight * first)[..., 0].T, order="C")
+            totals = np.empty((first.shape[1], max(len(common), factors.shape[1]), len(factors.T)))
+            np.matmul(common, factors.swapaxes(0, 1), out=totals.swapaxes(0, 1))
         else:  # one type at a time stays in the processor's cache
             scaled = (own * weight for own in first.swapaxes(0, 1))
             totals = np.stack(

@@ -106,8 +106,9 @@ def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | Non
     if (flat := precision.flat & ~precision.untold).any():
         verb, pronoun = ("is", "it") if flat.sum() == 1 else ("are", "them")
         yield (
-            f"{', '.join(names[flat])} {verb} not identified: the likelihood is flat, or nearly so, "
-            f"along {pronoun}. Very different values fit about as well, so there is no standard error."
+            f"{', '.join(names[flat])} {verb} not identified: the likelihood is flat, or nearly "
+            f"so, along {pronoun}. Very different values fit about as well, so there is no "
+            "standard error."
         )
     for i in np.flatnonzero(precision.on_bound & ~precision.flat & ~precision.untold):
         side = "lower" if peak.point[i] <= space.lower[i] else "upper"
@@ -126,8 +127,9 @@ def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | Non
     if (few := regular & ~precision.clustered).any():
         source = "the curvature alone" if refits is None else "resamples of those few"
         yield (
-            f"{', '.join(names[few])}: only the choices of {_subjects(precision.carriers[few].max())} "
-            f"bear on this. The standard error comes from {source}, and is about them, not others."
+            f"{', '.join(names[few])}: the evidence is from only "
+            f"{_subjects(precision.carriers[few].max())}. The standard error comes from {source}, "
+            "and says nothing about other people."
         )
     if refits is not None and not refits.converged.all():
         yield f"{(~refits.converged).sum()} of {len(refits.converged)} refits did not converge."

@@ -7,7 +7,7 @@ import numpy as np
 
 from analysis.estimation import Peak
 from analysis.inference.clusters import Clusters
-from analysis.inference.surrogate import Surrogate, fit_surrogate, newton_starts
+from analysis.inference.surrogate import Surrogate, fit_surrogate
 from analysis.parallel import run_tasks
 from analysis.search.climbing import climb
 from games.arrays import Bools, Floats, Ints
@@ -40,7 +40,7 @@ def bootstrap(
     if len(clusters) < 2:
         raise InputError("A bootstrap resamples subjects or groups, and there is only one subject.")
     surrogate = fit_surrogate(peak, clusters, count, np.random.default_rng(seed))
-    work = partial(_refit_some, peak, clusters, surrogate, seed)
+    work = partial(_refit, peak, clusters, surrogate, seed)
     cost = peak.surface.likelihood.scored.sum()
     size = int(np.clip(TASK_DECISIONS // cost, 1, TASK_RESAMPLES))
     tasks = [range(start, min(start + size, count)) for start in range(0, count, size)]
@@ -48,24 +48,25 @@ def bootstrap(
     return Refits(*map(np.concatenate, zip(*done, strict=True)))
 
 
-def _refit_some(
-    peak: Peak, clusters: Clusters, surrogate: Surrogate | None, seed: int, numbers: range
+def resampled_weights(clusters: Clusters, seed: int, numbers: range) -> Floats:
+    """A resample depends on the seed and its number alone, not on how the work is divided."""
+    return np.vstack([clusters.resample(1, np.random.default_rng([seed, 1, n])) for n in numbers])
+
+
+def _refit(
+    peak: Peak, clusters: Clusters, surrogate: Surrogate, seed: int, numbers: range
 ) -> Refits:
-    weights = clusters.resample(len(numbers), np.random.default_rng([seed, numbers.start, 1]))
-    return refit(peak, clusters, weights, surrogate)
-
-
-def refit(peak: Peak, clusters: Clusters, weights: Floats, surrogate: Surrogate | None) -> Refits:
-    """The estimate under each row of weights. Every climb ends on the exact likelihood."""
+    """Every climb ends on the exact likelihood."""
     surface, space = peak.surface, peak.surface.space
-    points, bends = newton_starts(peak, clusters, weights)
-    if surrogate:
-        points, bends = surrogate.improve(weights, points, bends)
+    weights = resampled_weights(clusters, seed, numbers)
+    resamples, points, bends, sure = surrogate.starts(weights)
 
     def terms(problems: Ints, at: Floats) -> Floats:
-        return surface.evaluate(at, clusters.sums) @ weights[problems, :, None]
+        return surface.evaluate(at, clusters.sums) @ weights[resamples[problems], :, None]
 
-    tolerance = TOLERANCE if surrogate else TOLERANCE / 100  # without one, curvature is rougher
+    tolerance = np.where(sure, TOLERANCE, TOLERANCE / 100)
     summit = climb(terms, points, space.lower, space.upper, bends, tolerance)
+    order = np.argsort(-summit.heights, kind="stable")
+    best = order[np.unique(resamples[order], return_index=True)[1]]
     tops = summit.points + summit.settled[:, None] * summit.last_steps
-    return Refits(space.natural(tops), summit.settled)
+    return Refits(space.natural(tops[best]), summit.settled[best])

@@ -7,12 +7,10 @@ import numpy as np
 from analysis.estimation import Peak
 from analysis.inference.clusters import FEWEST, Clusters
 from analysis.search.climbing import positive
-from analysis.search.surface import SLOPE_STEP
 from games.arrays import Bools, Floats, Ints
 
 FLAT = 1.0  # a standard error in coordinates: all of [0, 1], or a factor of e
 LEAST_INFORMATION = 1e-3  # below this, curvature is rounding error
-PRESSING = 1e-3  # a slope that holds an estimate against its bound
 FELT = 1e-7  # a score above rounding error
 LEANING = 1.1
 VAGUE = 0.1  # a standard error, as a share of a parameter's range
@@ -42,8 +40,8 @@ def precision_of(peak: Peak, clusters: Clusters) -> Precision:
     says nothing. Its variance comes from the curvature alone.
     """
     space, point = peak.surface.space, peak.point
-    scores, information = peak.shape
-    slopes, by_cluster = scores.sum(axis=1), clusters.sums(scores)
+    scores, information, _ = peak.shape
+    by_cluster = clusters.sums(scores)
     by_cluster -= by_cluster.mean(axis=1, keepdims=True)
     meat = clusters.factor * by_cluster @ by_cluster.T
     carriers = (np.abs(scores) > FELT).sum(axis=1)
@@ -59,11 +57,10 @@ def precision_of(peak: Peak, clusters: Clusters) -> Precision:
         robust = inverse @ positive(mixed, 0) @ inverse
         return np.where(few & few[:, None], inverse, robust), np.diag(inverse)
 
-    low, high = point <= space.lower, point >= space.upper
-    noise = PRESSING + 2 * SLOPE_STEP * np.abs(information).sum(axis=1)
-    pressing = (low & (slopes < -noise)) | (high & (slopes > noise))
-    flat = sandwich(information, ~pressing)[1] > FLAT**2  # a ridge may well end on a bound
-    held = (low | high) & ~flat
+    flat = (
+        sandwich(information, ~peak.shape.pressing)[1] > FLAT**2
+    )  # a ridge may well end on a bound
+    held = ((point <= space.lower) | (point >= space.upper)) & ~flat
     covariance, variances = sandwich(information, ~held)
     inflation, spread = np.diag(covariance) / np.where(held, 1, variances), np.sqrt(variances)
     if held.any():

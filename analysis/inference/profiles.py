@@ -9,8 +9,9 @@ from analysis.search.climbing import climb, positive
 from games.arrays import Floats, Ints
 
 CLOSE = 0.005  # of the critical value
+STOPPED = 0.01
 ROUNDS = 20
-PULL = 1e4  # holds a value whose coordinate is only a share of its ceiling
+PULL = 1e5  # holds a value whose coordinate is only a share of its ceiling
 
 
 class Profiles(NamedTuple):
@@ -22,8 +23,8 @@ class Profiles(NamedTuple):
 def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats) -> Profiles:
     """Where the log-likelihood, maximised over the rest, has fallen by `drops`.
 
-    Both ends of every interval are sought at once, first at a distance of `guesses`. The square root
-    of the fall is nearly linear in the distance, so a few secant steps find them.
+    Both ends of every interval are sought at once, first at a distance of `guesses`. The square
+    root of the fall is nearly linear in the distance, so a few secant steps find them.
     """
     space = peak.surface.space
     which, drops, sides = (
@@ -46,12 +47,18 @@ def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats) -> Profiles
         found, heights = _best_at(peak, points[live], which[live], targets)
         if heights.max() > best_height:
             best_point, best_height = found[heights.argmax()], float(heights.max())
+        # Where a ceiling stops the pull, the interval ends at the value that was reached.
+        reached = space.plain(space.natural(found))[np.arange(len(live)), which[live]]
+        stopped = space.capped[which[live]] & (reached < targets - STOPPED)
+        distance[live[stopped]] = np.abs(reached - origin[live])[stopped]
         roots = np.sqrt(np.maximum(peak.loglik - heights, 0) / drops[live])
         within = roots < 1
         points[live[within]] = found[within]
         inside[:, live[within]] = distance[live[within]], roots[within]
         outside[:, live[~within]] = distance[live[~within]], roots[~within]
-        live = live[(np.abs(roots - 1) > CLOSE) & (inside[0, live] < room[live])]
+        live = live[
+            ~(stopped & within) & (np.abs(roots - 1) > CLOSE) & (inside[0, live] < room[live])
+        ]
         (near, low), (far, high) = inside[:, live], outside[:, live]
         between = near + (far - near) * np.clip((1 - low) / (high - low), 0.05, 0.95)
         beyond = np.minimum(near / np.maximum(low, 0.25), room[live])
@@ -79,4 +86,4 @@ def _best_at(peak: Peak, points: Floats, which: Ints, targets: Floats) -> tuple[
     stiff = pulled @ rates
     bends = positive(peak.shape.information, 1) + PULL * stiff[:, None] * stiff[..., None]
     summit = climb(terms, points, lower, upper, bends, tolerance=1e-4)
-    return summit.points, summit.heights
+    return summit.points, surface.total(summit.points) if pulled.any() else summit.heights

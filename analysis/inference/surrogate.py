@@ -1,99 +1,129 @@
-"""A polynomial that stands in for each cluster's log-likelihood near the estimate.
+"""Where to start each bootstrap refit.
 
-A resample's log-likelihood is a weighted sum of the clusters', so one set of exact evaluations
-serves every resample: the polynomials' top is a start that leaves one Newton step to take.
+A resample's log-likelihood is a weighted sum of the clusters'. So their exact values at some
+points serve every resample: they show which hills it has, and a polynomial through them finds each
+top so nearly that one Newton step is left to take.
 """
 
-import math
-from dataclasses import dataclass
-from itertools import combinations_with_replacement
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from analysis.estimation import Peak
 from analysis.inference.clusters import Clusters
+from analysis.inference.polynomial import Polynomial, count_terms
 from analysis.search.climbing import climb, newton_step, positive
-from games.arrays import Floats, Ints
+from games.arrays import Bools, Floats, Ints
 
 DEGREES = (6, 5, 4, 3)
 MAX_TERMS = 250
-POINTS_PER_TERM = 4
+POINTS_PER_TERM = 3  # in each of two rounds
+FEWEST_POINTS = 20
 WIDENING = 1.3  # the points reach a little beyond the resamples' estimates
-TOLERATED = 0.02  # of log-likelihood, as the polynomials' error
-STEP = 1e-4
+APART = 0.3  # in coordinates: points this far apart may be on different hills
+MAX_STRETCHES = 5
+SAME = 0.02
+# In log-likelihood:
+RIVAL = 1.5  # how far a point may lie below a resample's best, and still be climbed from
+TOLERATED = 0.05  # the polynomial's error
+SLIGHT = 1.5  # a curvature that the polynomial's error could swamp
 
 
-def newton_starts(peak: Peak, clusters: Clusters, weights: Floats) -> tuple[Floats, Floats]:
-    """One Newton step from the estimate toward each resample's, and the curvature that it used."""
-    space, count = peak.surface.space, len(weights)
-    bends = np.tile(positive(peak.shape.information, 1), (count, 1, 1))
-    slopes = weights @ clusters.sums(peak.shape.scores).T
-    steps, _ = newton_step(slopes, bends, space.lower - peak.point, space.upper - peak.point)
-    return peak.point + steps, bends
+class Starts(NamedTuple):
+    resamples: Ints  # one that has two hills comes twice
+    points: Floats
+    bends: Floats
+    sure: Bools  # whether the curvature is known well enough to trust a Newton step
 
 
 @dataclass(frozen=True, eq=False)
 class Surrogate:
-    centre: Floats
-    whitening: Floats
-    degree: int
-    lower: Floats  # the box of the points to which it was fitted
-    upper: Floats
-    coefficients: Floats  # [term, cluster]
+    points: Floats
+    exact: Floats  # [point, cluster], less the value at the peak
+    information: Floats
+    polynomial: Polynomial | None
 
-    def improve(self, weights: Floats, points: Floats, bends: Floats) -> tuple[Floats, Floats]:
-        """Each resample's top, and the curvature there."""
-        own = weights @ self.coefficients.T
+    def starts(self, weights: Floats) -> Starts:
+        """A start on each hill that could be a resample's highest."""
+        heights = weights @ self.exact.T
+        stretches = self._stretches()
+        chosen = np.column_stack([own[heights[:, own].argmax(axis=1)] for own in stretches])
+        best = heights.max(axis=1, keepdims=True)
+        tried = np.take_along_axis(heights, chosen, axis=1) > best - RIVAL
+        resamples, points = np.nonzero(tried)[0], self.points[chosen[tried]]
+        if (polynomial := self.polynomial) is None:
+            bends = np.tile(self.information, (len(points), 1, 1))
+            return Starts(resamples, points, bends, np.zeros(len(points), bool))
 
-        def terms(problems: Ints, at: Floats) -> Floats:
-            basis = _monomials((at - self.centre) @ self.whitening, self.degree)
-            return basis @ own[problems, :, None]
+        own = weights[resamples] @ polynomial.coefficients.T
+        box = self.points.min(axis=0), self.points.max(axis=0)
+        tops, reached, *_ = climb(
+            lambda some, at: polynomial.heights(at, own[some]),
+            points,
+            *box,
+            polynomial.information(points, own),
+            tolerance=1e-6,
+        )
+        # A top far above every exact value is where the polynomial has left the likelihood.
+        wild = reached > best[resamples, 0] + RIVAL
+        tops[wild], reached[wild] = points[wild], best[resamples[wild], 0] - RIVAL
+        kept = np.ones(len(tops), bool)
+        for gap in range(1, len(stretches)):  # a resample's starts are next to each other
+            earlier = np.flatnonzero(resamples[gap:] == resamples[:-gap])
+            later, lead = earlier + gap, reached[earlier] - reached[earlier + gap]
+            same = np.abs(tops[earlier] - tops[later]).max(axis=1) < SAME
+            beaten = np.where(lead > 0, later, earlier)
+            kept[beaten[same | (np.abs(lead) > 4 * TOLERATED)]] = False
+        kept |= wild
+        bends = polynomial.information(tops[kept], own[kept])
+        sure = ~wild[kept] & (np.linalg.eigvalsh(bends)[:, 0] > SLIGHT)
+        return Starts(resamples[kept], tops[kept], bends, sure)
 
-        tops = climb(terms, points, self.lower, self.upper, bends, tolerance=1e-6).points
-        size = len(self.centre)
-        axes = STEP * np.eye(size + 1, size, -1)
-        around = tops[:, None] + (axes + axes[:, None]).reshape(-1, size)
-        heights = terms(np.arange(len(tops)), around).reshape(-1, size + 1, size + 1)
-        slopes = heights[:, 1:] - heights[:, :1]
-        return tops, positive((slopes[..., :1] - slopes[..., 1:]) / STEP**2, 1)
+    def _stretches(self) -> list[Ints]:
+        """The points, cut into pieces along the direction in which they spread most."""
+        centred = self.points - self.points.mean(axis=0)
+        along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
+        ends = np.quantile(along, [0.01, 0.99])
+        count = min(int(np.ptp(ends) / APART) + 1, MAX_STRETCHES)
+        places = np.digitize(along, np.linspace(*ends, count + 1)[1:-1])
+        return [np.flatnonzero(places == place) for place in np.unique(places)]
 
 
 def fit_surrogate(
     peak: Peak, clusters: Clusters, resamples: int, rng: np.random.Generator
-) -> Surrogate | None:
-    """None if it would cost more than it saves, or if the likelihood is too rough for it."""
+) -> Surrogate:
+    """First at one Newton step toward some resamples' tops; then at the tops that this suggests,
+    which follow a curved ridge. The polynomial is left out if it is too dear or too inexact."""
     space, size = peak.surface.space, len(peak.point)
-    affordable = min(MAX_TERMS, resamples * size / (2 * POINTS_PER_TERM))
-    degree = next((d for d in DEGREES if math.comb(size + d, d) <= affordable), None)
-    if degree is None:
-        return None
-    terms = math.comb(size + degree, degree)
-    guesses, bends = newton_starts(peak, clusters, clusters.resample(POINTS_PER_TERM * terms, rng))
-    # Resamples of few clusters, or against a bound, do not spread in every direction.
-    jitter = rng.normal(size=guesses.shape) @ np.linalg.inv(np.linalg.cholesky(bends[0])) / 2
-    points = np.clip(
-        peak.point + WIDENING * (guesses - peak.point) + jitter, space.lower, space.upper
-    )
-    centre = points.mean(axis=0)
-    spread = positive(np.atleast_2d(np.cov(points.T)), 1e-12)
-    whitening = np.linalg.inv(np.linalg.cholesky(spread)).T / 3
-    basis = _monomials((points - centre) @ whitening, degree)
+    affordable = min(MAX_TERMS, resamples * size / (4 * POINTS_PER_TERM))
+    degree = next((d for d in DEGREES if count_terms(size, d) <= affordable), 0)
+    count = max(POINTS_PER_TERM * count_terms(size, degree), FEWEST_POINTS)
+    information = positive(peak.shape.information, 1)
+
+    def scattered(centres: Floats, bends: Floats) -> Floats:
+        """Resamples of few clusters, or against a bound, do not spread in every direction."""
+        jitter = np.linalg.solve(np.linalg.cholesky(bends).mT, rng.normal(size=(count, size, 1)))
+        return np.clip(centres + jitter[..., 0] / 2, space.lower, space.upper)
+
+    def through(points: Floats, exact: Floats) -> Surrogate:
+        exact = exact - exact[0]
+        polynomial = Polynomial.through(points, exact, degree) if degree else None
+        return Surrogate(points, exact, information, polynomial)
+
+    bends = np.tile(information, (count, 1, 1))
+    slopes = clusters.resample(count, rng) @ clusters.sums(peak.shape.scores).T
+    steps, _ = newton_step(slopes, bends, space.lower - peak.point, space.upper - peak.point)
+    points = np.vstack([peak.point, scattered(peak.point + WIDENING * steps, bends)])
     exact = peak.surface.evaluate(points, clusters.sums)
-    coefficients = np.linalg.lstsq(basis, exact)[0]
-    if (basis @ coefficients - exact).sum(axis=1).std() > TOLERATED:
-        return None
-    return Surrogate(
-        centre, whitening, degree, points.min(axis=0), points.max(axis=0), coefficients
+    surrogate = through(points, exact)
+    if not degree:
+        return surrogate
+    _, tops, bends, _ = surrogate.starts(1 + WIDENING * (clusters.resample(count, rng) - 1))
+    some = rng.permutation(len(tops))[:count]
+    more = scattered(tops[some], bends[some])
+    surrogate = through(
+        np.vstack([points, more]), np.vstack([exact, peak.surface.evaluate(more, clusters.sums)])
     )
-
-
-def _monomials(points: Floats, degree: int) -> Floats:
-    """Every product of up to `degree` coordinates: [..., coordinate] to [..., term]."""
-    columns = np.ascontiguousarray(np.moveaxis(points, -1, 0))
-    products = np.ones((math.comb(len(columns) + degree, degree), *points.shape[:-1]))
-    places: dict[tuple[int, ...], int] = {(): 0}
-    for order in range(1, degree + 1):
-        for factors in combinations_with_replacement(range(len(columns)), order):
-            places[factors] = place = len(places)
-            np.multiply(products[places[factors[:-1]]], columns[factors[-1]], out=products[place])
-    return np.moveaxis(products, 0, -1)
+    exact_enough = surrogate.polynomial and surrogate.polynomial.error < TOLERATED
+    return surrogate if exact_enough else replace(surrogate, polynomial=None)

@@ -20,6 +20,7 @@ MAX_STEPS = 200
 LONGEST_STEP = 1.0
 LEAST_DAMPING = 1e-6
 FAR = 1.0  # while steps gain more than this, old curvature is out of date
+SCORING_STEPS = 8  # BHHH crawls where terms are few or alike, so BFGS takes over after these
 MERGED = 0.1  # two starts this close are on one hill
 
 
@@ -36,30 +37,35 @@ def climb(
     lower: Floats,
     upper: Floats,
     information: Floats | None = None,
-    tolerance: float = TOLERANCE,
+    tolerance: float | Floats = TOLERANCE,
     rivals: bool = False,
 ) -> Summit:
     """Maximise each problem's sum of terms, from its point and within its bounds.
 
     Curvature starts from `information`, or else from the outer product of the terms' slopes (BHHH),
-    and is corrected by BFGS. `rivals` are starts of one problem: one that nears a better one stops.
+    and is corrected by BFGS. `rivals` are starts of one problem: of two that head for one
+    place, the lower stops.
     """
     lower, upper = np.broadcast_to(lower, points.shape), np.broadcast_to(upper, points.shape)
     points, live = np.clip(points, lower, upper), np.arange(len(points))
     heights, scores = with_slopes(partial(terms, live), points, upper)
     slopes = scores.sum(axis=2)
     bends = _outer(scores) if information is None else np.array(information)
+    tolerance = np.broadcast_to(tolerance, len(points))
     damping = np.full(len(points), LEAST_DAMPING)
 
     def plan(some: Ints, damping: Floats | float) -> tuple[Floats, Floats]:
         room = lower[some] - points[some], upper[some] - points[some]
         return newton_step(slopes[some], bends[some], *room, damping)
 
-    for _ in range(MAX_STEPS):
+    many_terms = information is None and scores.shape[2] > 4 * scores.shape[1]
+    for number in range(MAX_STEPS):
         steps, hoped = plan(live, damping[live])
-        going = hoped > tolerance
+        going = hoped > tolerance[live]
         if rivals:
-            near = np.abs((points[live] + steps)[:, None] - points).max(axis=2) < MERGED
+            aims = points.copy()
+            aims[live] += steps
+            near = np.abs(aims[live, None] - aims).max(axis=2) < MERGED
             going &= ~(near & (heights > heights[live, None])).any(axis=1)
         live, steps, hoped = live[going], steps[going], hoped[going]
         if not len(live):
@@ -72,11 +78,10 @@ def climb(
         firmer = np.maximum(4 * damping[live], np.maximum(stiffness, hoped / LONGEST_STEP**2))
         softer = np.where(gained > hoped / 4, damping[live] / 8, damping[live])
         damping[live] = np.maximum(np.where(gained > 0, softer, firmer), LEAST_DAMPING)
-        if information is None:
-            afresh = (gained > FAR) & (scores.shape[2] > 4 * scores.shape[1])
-            bends[live[afresh]] = _outer(scores[afresh])
+        afresh = (gained > FAR) & (number < SCORING_STEPS and many_terms)
+        bends[live[afresh]] = _outer(scores[afresh])
         # A long step that failed says little about the curvature here.
-        told = (gained < FAR if information is None else True) & (gained > -10 * hoped)
+        told = ~afresh & (gained > -10 * hoped)
         bends[live[told]] = _bfgs(bends[live[told]], steps[told], (slopes[live] - new_slopes)[told])
         better = gained > 0
         moved = live[better]

@@ -8,10 +8,11 @@ import numpy as np
 
 from analysis.likelihood import Likelihood
 from analysis.search.space import Space
-from games.arrays import Floats
+from games.arrays import Bools, Floats
 
 SLOPE_STEP = 1e-6
 CURVATURE_STEP = 2e-4
+LEAST_SLOPE = 1e-3
 MAX_CELLS = 1_000_000  # points x subjects in one evaluation
 IMPOSSIBLE = -1e12  # stands for a log-likelihood of minus infinity, so that differences exist
 
@@ -21,6 +22,7 @@ class Shape(NamedTuple):
 
     scores: Floats  # [coordinate, subject]
     information: Floats  # minus the Hessian, [coordinate, coordinate]
+    pressing: Bools  # whether the slope holds a coordinate against its bound
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +64,12 @@ class Surface:
         scores, information = (up - down) / (2 * step), -hessian / step**2
         # Carry the slope back from the centre to the point, shared among those who have one.
         carried = np.abs(scores) / (np.abs(scores).sum(axis=1, keepdims=True) + 1e-9)
-        return Shape(scores + (information @ (centre - point))[:, None] * carried, information)
+        scores = scores + (information @ (centre - point))[:, None] * carried
+        outward = scores.sum(axis=1) * (
+            1.0 * (point >= self.space.upper) - (point <= self.space.lower)
+        )
+        noise = LEAST_SLOPE + 2 * SLOPE_STEP * np.abs(information).sum(axis=1)
+        return Shape(scores, information, outward > noise)
 
 
 def with_slopes(

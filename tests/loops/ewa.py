@@ -39,16 +39,20 @@ def ch_types(table, lam, tau=1.5, column_odds=lambda belief: belief):
     return list(zip(shares, attractions, strict=True))
 
 
+def ewa_step(attractions, experience, payoffs, choice, phi, delta, kappa):
+    """Equation 8.5."""
+    reinforcement = delta * payoffs
+    reinforcement[choice] = payoffs[choice]
+    updated = phi * (1 - kappa) * experience + 1
+    return (phi * experience * attractions + reinforcement) / updated, updated
+
+
 def ewa_probabilities(subject, table, attractions, lam, phi, delta, kappa, n0=1.0):
-    """The probability of each of a subject's choices (equations 8.1 and 8.5)."""
-    experience, probabilities = n0, []
+    """The probability of each of a subject's choices."""
+    state, probabilities = (attractions, n0), []
     for choice, column in subject:
-        probabilities.append(logit(attractions, lam)[choice])
-        reinforcement = delta * table[:, column]
-        reinforcement[choice] = table[choice, column]
-        updated = phi * (1 - kappa) * experience + 1
-        attractions = (phi * experience * attractions + reinforcement) / updated
-        experience = updated
+        probabilities.append(logit(state[0], lam)[choice])
+        state = ewa_step(*state, table[:, column], choice, phi, delta, kappa)
     return probabilities
 
 

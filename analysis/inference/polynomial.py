@@ -1,0 +1,66 @@
+"""Polynomials through each cluster's log-likelihood at a cloud of points."""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations_with_replacement
+
+import numpy as np
+from scipy.linalg import lstsq
+
+from analysis.search.climbing import positive
+from games.arrays import Floats
+
+RELEVANT = 5.0  # points further than this below the peak count for less
+STEP = 1e-4
+
+
+def count_terms(size: int, degree: int) -> int:
+    return math.comb(size + degree, degree)
+
+
+@dataclass(frozen=True, eq=False)
+class Polynomial:
+    centre: Floats
+    whitening: Floats
+    degree: int
+    coefficients: Floats  # [term, cluster]
+    error: float  # of the clusters' sum
+
+    @classmethod
+    def through(cls, points: Floats, heights: Floats, degree: int) -> "Polynomial":
+        """By weighted least squares. `heights` is [point, cluster], and 0 at the peak."""
+        centre = points.mean(axis=0)
+        sizes, axes = np.linalg.eigh(np.atleast_2d(np.cov(points.T)))
+        whitening = axes / (3 * np.sqrt(np.maximum(sizes, 1e-12)))
+        weights = 1 / (1 + (heights.sum(axis=1, keepdims=True) / RELEVANT) ** 2)
+        basis = weights * _monomials((points - centre) @ whitening, degree)
+        coefficients = lstsq(basis, weights * heights, lapack_driver="gelsy")[0]
+        error = (basis @ coefficients - weights * heights).sum(axis=1).std()
+        return cls(centre, whitening, degree, coefficients, error)
+
+    def heights(self, points: Floats, own: Floats) -> Floats:
+        """At [problem, point, coordinate], under each problem's own coefficients."""
+        basis = _monomials((points - self.centre) @ self.whitening, self.degree)
+        return basis @ own[..., None]
+
+    def information(self, points: Floats, own: Floats) -> Floats:
+        size = points.shape[1]
+        i, j = np.triu_indices(size + 1)
+        axes = STEP * np.eye(size + 1, size, -1)
+        heights = np.empty((len(points), size + 1, size + 1))
+        around = self.heights(points[:, None] + axes[i] + axes[j], own)[..., 0]
+        heights[:, i, j] = heights[:, j, i] = around
+        slopes = heights[:, 1:] - heights[:, :1]
+        return positive((slopes[..., :1] - slopes[..., 1:]) / STEP**2, 0.3)
+
+
+def _monomials(points: Floats, degree: int) -> Floats:
+    """Every product of up to `degree` coordinates: [..., coordinate] to [..., term]."""
+    columns = np.ascontiguousarray(np.moveaxis(points, -1, 0))
+    products = np.ones((math.comb(len(columns) + degree, degree), *points.shape[:-1]))
+    places: dict[tuple[int, ...], int] = {(): 0}
+    for order in range(1, degree + 1):
+        for factors in combinations_with_replacement(range(len(columns)), order):
+            places[factors] = place = len(places)
+            np.multiply(products[places[factors[:-1]]], columns[factors[-1]], out=products[place])
+    return np.moveaxis(products, 0, -1)

@@ -1,0 +1,62 @@
+"""A simulation study: do the intervals cover, and do the boundary tests keep their size?"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+import analysis
+from analysis.dataset import from_simulation
+from analysis.parallel import run_tasks
+from benchmarks.measure import Result
+from bots.registry import get_model
+from bots.simulator import simulate
+from games.catalog import load_design
+
+REPLICATIONS = 1000
+DESIGN = load_design("cdg")
+# What is tested, the model, the null, its initial attractions, and the replications.
+NULLS = [
+    ("`ewa`, kappa = 0", "ewa", {"kappa": 0.0}, "zero", 1000),
+    ("`ewa`, delta = 1 and kappa = 0", "ewa", {"delta": 1.0, "kappa": 0.0}, "zero", 1000),
+]
+
+
+def run(seed: int) -> Iterator[Result]:
+    seeds = np.random.SeedSequence(seed).generate_state(REPLICATIONS).tolist()
+    covered = run_tasks(_covered, seeds, label="Coverage")
+    for name in covered[0]:
+        share = 100 * np.mean([hits[name] for hits in covered])
+        detail = f"`ewa` on 10 `cdg` groups, {REPLICATIONS:,} replications"
+        yield Result(f"Coverage of the default 95% interval of {name}", share, "%", detail, 92, 98)
+    for what, *case, count in NULLS:
+        yield _size(what, run_tasks(partial(_statistics, *case), seeds[:count], label="Size"))
+
+
+def _covered(seed: int) -> dict[str, bool]:
+    """An interval that is not given counts as a miss."""
+    data = from_simulation(DESIGN, simulate(DESIGN, ["ewa"], 10, seed))
+    fit, truth = analysis.fit(data, "ewa"), get_model("ewa").values(DESIGN)
+    return {name: fit.table.low[name] <= truth[name] <= fit.table.high[name] for name in fit.free}
+
+
+def _statistics(model: str, null: dict, initial: str, seed: int) -> tuple[float, float]:
+    spec = ",".join([f"{model}:initial={initial}", *(f"{n}={v}" for n, v in null.items())])
+    data = from_simulation(DESIGN, simulate(DESIGN, [spec], 10, seed))
+    test = analysis.likelihood_ratio(
+        data, model, null, initial=initial, bootstrap=1, profile=(), seed=seed
+    )
+    return test.statistic, test.simulated[0]
+
+
+def _size(what: str, pairs: list[tuple[float, float]]) -> Result:
+    """Each replication simulates one data set, and their statistics pool to one critical value."""
+    observed, simulated = np.array(pairs).T
+    size = 100 * np.mean(observed > np.quantile(simulated, 0.95))
+    error = 100 * np.sqrt(2 * 0.05 * 0.95 / len(pairs))  # the critical value is estimated too
+    detail = (
+        f"{len(pairs):,} replications with one pooled bootstrap draw each; "
+        f"Monte Carlo error {error:.1f}"
+    )
+    limits = round(5 - 3 * error, 1), round(5 + 3 * error, 1)
+    return Result(f"Size of the 5% test of {what}", size, "%", detail, *limits)

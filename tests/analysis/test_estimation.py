@@ -1,0 +1,156 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import lsq_linear, minimize
+
+import analysis
+from analysis import estimation
+from analysis.dataset import Dataset, Part
+from analysis.estimation import estimate
+from analysis.likelihood import Likelihood
+from analysis.search.climbing import climb
+from bots.model import Parameter
+from bots.registry import get_model
+from games.catalog import load_design
+from games.errors import InputError
+from tests.analysis.simulated import simulated
+from tests.loops import ewa as loops
+
+
+def top_of(height, *parameters, proposals=(), **arguments):
+    """The estimate from a likelihood that is simply `height`."""
+    likelihood = Likelihood(get_model("ewa"), simulated(sessions=1))
+    likelihood.parameters = {parameter.name: parameter for parameter in parameters}
+    likelihood.contributions = lambda values: height(values) / 7 * np.ones(7)
+    likelihood.starts = lambda: proposals
+    return estimate(likelihood, **arguments)
+
+
+@given(st.integers(0, 1000))
+def test_climbs_reach_the_top_of_a_bounded_quadratic(seed):
+    rng = np.random.default_rng(seed)
+    matrix, target = 5 * rng.normal(size=(8, 4)), 5 * rng.normal(size=8)
+    summit = climb(
+        lambda _, at: -((at @ matrix.T - target) ** 2) / 2,
+        rng.random((3, 4)),
+        np.zeros(4),
+        np.ones(4),
+    )
+    assert summit.heights == pytest.approx(-lsq_linear(matrix, target, (0, 1)).cost, abs=1e-5)
+
+
+def test_the_estimate_is_the_plain_loops():
+    data = simulated("ewa:initial=zero", 1, seed=5)
+    subjects, table = loops.median_game_subjects(data.decisions), data.design.stages[0].table("")
+    theirs = minimize(
+        lambda x: -loops.ewa_loglik(subjects, table, loops.zero_types(table), x[0] / 10, *x[1:]),
+        [0.4, 0.8, 0.6, 0.3],
+        bounds=[(0, 2)] + [(0, 1)] * 3,
+    )
+    ours = estimate(Likelihood(get_model("ewa", {"initial": "zero"}), data))
+    assert ours.converged
+    assert ours.loglik == pytest.approx(-theirs.fun, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("model", "truth", "initial"),
+    [
+        ("ewa", {"phi": 0.7, "delta": 0.5, "kappa": 0.4, "lambda": 0.06}, "ch"),
+        ("reinforcement", {"phi": 0.9, "kappa": 0.2, "lambda": 0.05}, "zero"),
+        ("belief", {"phi": 0.6, "lambda": 0.05}, "zero"),
+        ("self-tuning-ewa", {"lambda": 0.03}, "ch"),
+        ("self-tuning-ewa-2007", {"lambda": 0.07}, "zero"),
+    ],
+)
+def test_parameters_are_recovered_from_200_groups(model, truth, initial):
+    spec = ",".join([f"{model}:initial={initial}", *(f"{n}={v}" for n, v in truth.items())])
+    fit = analysis.fit(simulated(spec, 200), model, initial=initial)
+    assert fit.converged
+    for name, value in truth.items():
+        assert abs(fit.values[name] - value) < 3 * fit.table.se[name] < 0.3 * value
+
+
+def test_free_initial_attractions_are_recovered():
+    data = simulated("belief:initial=free,a0_7=40,a0_14=-30", 40, periods=3)
+    fit = analysis.fit(data, "belief", initial="free")
+    for name, value in {"a0_7": 40, "a0_14": -30, "a0_2": 0}.items():
+        assert abs(fit.values[name] - value) < 3 * fit.table.se[name] < 30
+
+
+def test_first_period_attractions_leave_that_period_unscored():
+    assert analysis.fit(simulated(), "ewa", initial="first-period").n == 70 * 14
+
+
+def test_cents_and_dollars_give_the_same_fit():
+    cents = simulated()
+    (game,) = cents.design.settings()["games"]
+    game["payoffs"] = (cents.design.stages[0].table("") / 100).tolist()
+    design = load_design(cents.design, {"games": [game], "point_value": 1})
+    first = analysis.fit(cents, "ewa")
+    second = analysis.fit(Dataset((Part(design, cents.decisions),)), "ewa")
+    assert second.loglik == pytest.approx(first.loglik, abs=1e-6)
+    scaled = first.table[["estimate", "se"]].mul([1, 1, 1, 100, 1, 1], axis=0).to_numpy()
+    assert second.table[["estimate", "se"]].to_numpy() == pytest.approx(scaled, 1e-3, nan_ok=True)
+    assert second.table.per_money["lambda"] == pytest.approx(first.table.per_money["lambda"], 1e-3)
+
+
+def test_a_scan_finds_a_narrow_hill_far_from_the_default():
+    def height(values):
+        return np.maximum(-((values["x"] - 1) ** 2), 5 - 50 * (values["x"] - 12) ** 2)
+
+    assert top_of(height, Parameter("x", "", 1.0)).values["x"] == pytest.approx(12, abs=1e-3)
+
+
+def test_a_models_own_start_is_tried():
+    def height(values):
+        return np.maximum(-((values["x"] - 1) ** 2), 5 - (values["x"] - 900) ** 2)
+
+    found = top_of(height, Parameter("x", "", 1.0), proposals=({"x": 901},))
+    assert found.values["x"] == pytest.approx(900, abs=1e-2)
+
+
+def test_a_kink_is_a_top_and_a_saddle_is_not():
+    x, y = Parameter("x", "", 0.5, upper=1), Parameter("y", "", 0.0, upper=1)
+    kinked = top_of(lambda v: -30 * abs(v["x"] - 0.3) - 9 * (v["y"] - 0.6) ** 2, x, y)
+    assert kinked.converged
+    assert list(kinked.values.values()) == pytest.approx([0.3, 0.6], abs=0.01)
+    saddle = {"start": {"x": 0.5, "y": 0}, "starts": 1}
+    assert top_of(lambda v: v["y"] ** 2 - (v["x"] - 0.5) ** 2, x, y, **saddle).values["y"] == 1
+
+
+def test_shares_stay_under_their_ceiling():
+    first = Parameter("a", "", 0.2, upper=1)
+    second = Parameter("b", "", 0.2, upper=1, ceiling=lambda values: 1 - values["a"])
+    found = top_of(lambda v: -50 * ((v["a"] - 0.9) ** 2 + (v["b"] - 0.5) ** 2), first, second)
+    assert list(found.values.values()) == pytest.approx([0.7, 0.3], abs=1e-3)
+
+
+def test_a_search_that_is_cut_short_says_so(monkeypatch):
+    monkeypatch.setattr("analysis.search.climbing.MAX_STEPS", 1)
+    monkeypatch.setattr(estimation, "CHECKS", 1)
+    fit = analysis.fit(simulated("ewa:phi=0.2,delta=0.1"), "ewa", profile=())
+    assert not fit.converged
+    assert "did not converge" in fit.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"fix": {"phi": 2}}, "phi must be from 0 to 1"),
+        ({"fix": {"phi": float("nan")}}, "phi must be from 0 to 1"),
+        ({"fix": {"lamda": 1}}, "Did you mean 'lambda'"),
+        ({"free": ["rho"]}, "Unknown ewa parameter 'rho'"),
+        ({"fix": {"n0": 1}, "free": ["n0"]}, "both fixed and free"),
+        ({"fix": {"n0": 3, "phi": 0.5, "kappa": 0}}, "allow at most 2"),
+        ({"fix": {"lambda": float("inf")}}, "must be finite"),
+        ({"profile": ["n0"]}, "to profile"),
+        ({"starts": 0}, "number of starts"),
+        ({"bootstrap": 1}, "from 2 to"),
+        ({"by": "role"}, "game, session"),
+        ({"classes": 2, "random": ["phi"]}, "not both"),
+    ],
+)
+def test_bad_requests_are_refused(arguments, message):
+    with pytest.raises(InputError, match=message):
+        analysis.fit(simulated(sessions=1), "ewa", **arguments)

@@ -1,0 +1,123 @@
+import json
+
+import pandas as pd
+import pytest
+
+import analysis
+from games.errors import InputError
+from tests.analysis.simulated import simulated
+
+
+def strictly(text):
+    return json.loads(text, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+@pytest.fixture(scope="module")
+def pilots(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pilots")
+    for seed, name in enumerate(["first", "second"]):
+        analysis.pilot("cdg", folder / name, sessions=5, seed=seed, agents=["ewa"])
+    return folder / "first", folder / "second"
+
+
+def test_the_json_object(cli, pilots):
+    status, output, _ = cli("fit", pilots[0], "--model", "ewa", "--holdout", 0.2, "--json")
+    fit = strictly(output)
+    assert status == 0
+    keys = ["model", "n", "loglik", "converged", "warnings", "parameters", "holdout"]
+    assert list(fit) == keys
+    assert (fit["model"], fit["n"], fit["holdout"]["n"]) == ("ewa", 28 * 15, 7 * 15)
+    assert list(fit["holdout"]) == ["n", "loglik", "hit_rate"]
+    assert fit["parameters"]["n0"] == {"estimate": 1, "se": None, "fixed": True}
+
+    fixed = [f"--fix={name}={own['estimate']}" for name, own in fit["parameters"].items()]
+    whole = strictly(cli("fit", pilots[0], "--model", "ewa", *fixed, "--json")[1])
+    assert whole["loglik"] == pytest.approx(fit["loglik"] + fit["holdout"]["loglik"], abs=1e-6)
+    assert whole["holdout"] is None
+
+
+def test_each_session_is_fitted_as_if_alone(cli, pilots):
+    arguments = ["--model", "self-tuning-ewa", "--by", "session"]
+    fit = strictly(cli("fit", pilots[0], *arguments, "--json")[1])
+    table = pd.read_csv(pilots[0] / "decisions.csv").query("session == 3")
+    alone = analysis.fit(table, "self-tuning-ewa", design="cdg")
+    assert list(fit["by"]) == ["1", "2", "3", "4", "5"]
+    assert fit["by"]["3"]["loglik"] == pytest.approx(alone.loglik, abs=1e-6)
+    assert f"{alone.loglik:.2f}"[1:] in cli("fit", pilots[0], *arguments)[1]
+
+
+def test_the_table_gives_lambda_per_unit_of_money(cli, pilots):
+    output = cli("fit", pilots[0], "--model", "self-tuning-ewa", "--fix", "lambda=0.03")[1]
+    assert "per USD it is 3." in output
+
+
+def test_treatments_and_tests(cli, pilots):
+    pooled = strictly(cli("fit", *pilots, "--model", "belief", "--share", "phi", "--json")[1])
+    assert [row["parameter"] for row in pooled["differences"]] == ["lambda"]
+    arguments = ["--model", "ewa", "--null", "reinforcement", "--bootstrap", 3, "--json"]
+    test = strictly(cli("test", pilots[0], *arguments)[1])
+    assert (test["null"], test["p"]) == ({"delta": 0}, 0.25)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--fix", "phi"], "NAME=VALUE"),
+        (["--fix", "phi=much"], "phi"),
+        (["--fix", "phi=0.1", "--fix", "phi=0.2"], "given twice"),
+        (["--initial", "none"], "initial"),
+        (["--option", "shifted=true"], "Did you mean 'shift'"),
+        (["--holdout", "30"], "between 0 and 1"),
+        (["--share", "phi"], "more than one DATA"),
+        (["--classes", "0"], "classes"),
+        (["--classes", "ewa,belief", "--fix", "phi=0.5"], "ambiguous"),
+    ],
+)
+def test_bad_options_are_named(cli, pilots, arguments, message):
+    status, output, errors = cli("fit", pilots[0], "--model", "ewa", *arguments)
+    assert (status, output) == (2, "")
+    assert message in errors
+
+
+def test_a_saved_fit_is_not_overwritten(cli, pilots, tmp_path):
+    command = ["fit", pilots[0], "--model", "cournot", "--out", tmp_path / "fit.json"]
+    printed = cli(*command)[1]
+    saved = (tmp_path / "fit.json").read_bytes()
+    assert cli(*command)[:2] == (2, "")
+    assert (tmp_path / "fit.json").read_bytes() == saved
+    assert f"{analysis.load_fit(tmp_path / 'fit.json')}\n" == printed
+
+
+@pytest.mark.parametrize(
+    ("model", "arguments"),
+    [
+        ("belief", {"initial": "zero", "bootstrap": 5, "holdout": 0.3, "by": "session"}),
+        ("cournot", {"initial": "zero", "classes": 2}),
+        ("cournot", {"initial": "zero", "random": ["lambda"]}),
+        ("ch", {"fix": {"lambda": float("inf")}}),
+        ("ch", {"fix": {"lambda": float("inf"), "tau": 1}}),
+    ],
+)
+def test_a_fit_comes_back_from_its_file(tmp_path, model, arguments):
+    fit = analysis.fit(simulated(sessions=2, periods=5), model, **arguments)
+    fit.save(tmp_path / "fit.json")
+    strictly((tmp_path / "fit.json").read_text())
+    loaded = analysis.load_fit(tmp_path / "fit.json")
+    assert (loaded.model, loaded.classes, loaded.values) == (fit.model, fit.classes, fit.values)
+    assert str(loaded) == str(fit)
+    pd.testing.assert_frame_equal(loaded.table, fit.table)
+    assert loaded.covariance.to_numpy() == pytest.approx(fit.covariance.to_numpy(), nan_ok=True)
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"format": 1}', '{"format": 99}'])
+def test_other_files_are_not_taken_for_fits(tmp_path, text):
+    (tmp_path / "other.json").write_text(text)
+    with pytest.raises(InputError, match=r"other\.json"):
+        analysis.load_fit(tmp_path / "other.json")
+
+
+def test_names_stay_text_in_a_notebook():
+    treatments = {"<b>": simulated(sessions=1), "plain": simulated(sessions=1, seed=2)}
+    page = analysis.fit_pooled(treatments, "cournot")._repr_html_()
+    assert "lambda[&lt;b&gt;]" in page
+    assert "<b>" not in page

@@ -1,0 +1,189 @@
+import numpy as np
+import pytest
+from scipy import stats
+from scipy.optimize import minimize
+
+import analysis
+from analysis.estimation import estimate, find_peak, surface_of
+from analysis.inference.bootstrap import bootstrap, resampled_weights
+from analysis.inference.clusters import clusters_of
+from analysis.inference.replicas import Replicator
+from analysis.likelihood import Likelihood
+from bots.registry import get_model
+from games.errors import InputError
+from tests.analysis.simulated import simulated
+from tests.loops import ewa as loops
+
+ZERO = "ewa:initial=zero"
+
+
+def test_standard_errors_are_the_clustered_sandwich_of_the_plain_loop():
+    data = simulated("belief:initial=zero", 6)
+    fit = analysis.fit(data, "belief", initial="zero")
+    subjects, table = loops.median_game_subjects(data.decisions), data.design.stages[0].table("")
+    top, steps = np.array([fit.values["phi"], fit.values["lambda"]]), np.diag([1e-4, 1e-5])
+
+    def by_group(x):
+        groups = (subjects[first : first + 7] for first in range(0, 42, 7))
+        types = loops.zero_types(table)
+        return np.array([loops.ewa_loglik(own, table, types, x[1], x[0], 1, 0) for own in groups])
+
+    def slopes(function, x):
+        return np.array([(function(x + h) - function(x - h)) / (2 * h.sum()) for h in steps])
+
+    scores = slopes(by_group, top)
+    bread = np.linalg.inv(slopes(lambda x: slopes(by_group, x).sum(axis=1), top))
+    assert fit.covariance.to_numpy() == pytest.approx(
+        6 / 5 * bread @ scores @ scores.T @ bread, 2e-3
+    )
+    row = fit.table.loc["lambda"]
+    assert row.high - row.estimate == pytest.approx(stats.t.ppf(0.975, 5) * row.se)
+    assert (fit.clusters, fit.cluster_unit, fit.warnings) == (6, "group", ())
+
+
+def test_too_few_groups_are_clustered_by_subject():
+    fit = analysis.fit(simulated(sessions=2), "self-tuning-ewa")
+    assert (fit.clusters, fit.cluster_unit, fit.freedom) == (14, "subject", 13)
+    assert "clustered by subject" in fit.warnings[0]
+
+
+def test_one_person_gets_a_standard_error_with_a_caution():
+    data = simulated(sessions=1)
+    fit = analysis.fit(data.scoring(data.decisions["subject"] == 1), "self-tuning-ewa")
+    assert fit.table.se["lambda"] > 0.1 * fit.values["lambda"]
+    assert "1 subject " in fit.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["kappa", "n0"])
+def test_a_profile_interval_ends_where_the_likelihood_has_fallen_equally(name):
+    fit = analysis.fit(simulated("ewa:n0=1.5", 30), "ewa", free=["n0"], profile=[name])
+    row, free = fit.table.loc[name], {"n0"} - {name}
+    falls = [
+        fit.loglik - estimate(fit.likelihood, {name: end}, free, fit.values, 1).loglik
+        for end in (row.low, row.high)
+    ]
+    assert row.interval == "profile"
+    assert falls[0] == pytest.approx(falls[1], rel=0.05)
+    assert min(falls) > 0.97 * stats.chi2.ppf(0.95, 1) / 2
+    assert (row.high - row.low) / 2 == pytest.approx(2.045 * row.se, rel=0.35)
+
+
+def test_an_estimate_on_its_bound_has_an_interval_but_no_standard_error():
+    fit = analysis.fit(simulated("ewa:delta=0", seed=2), "ewa")
+    row = fit.table.loc["delta"]
+    assert (row.estimate, row.low, row.status) == (0, 0, "on its bound")
+    assert np.isnan(row.se)
+    assert 0 < row.high < 0.2
+    assert "delta is on its lower bound" in fit.warnings[0]
+
+
+def test_n0_on_its_ceiling_is_on_its_bound():
+    data = simulated("ewa:phi=0.95,kappa=0,n0=10,lambda=0.1")
+    fit = analysis.fit(data, "ewa", fix={"phi": 0.5, "kappa": 0}, free=["n0"])
+    assert (fit.values["n0"], fit.table.status["n0"]) == (2, "on its bound")
+    assert fit.table.low["n0"] < fit.table.high["n0"] == pytest.approx(2)
+
+
+def test_a_flat_ridge_has_no_standard_errors():
+    # After one period, kappa and lambda only scale the attractions, and alike.
+    data = simulated(ZERO, periods=2)
+    fit = analysis.fit(data, "ewa", initial="zero", fix={"phi": 0.8})
+    assert fit.converged
+    assert fit.table.status[["kappa", "lambda"]].tolist() == ["not identified"] * 2
+    assert fit.table.se.notna().tolist() == [False, True, False, False, False]
+    assert "flat" in fit.warnings[0]
+
+
+def test_a_parameter_without_effect_is_flat():
+    data = simulated("population-ewa", 1, design="dissimilar_games")
+    fit = analysis.fit(data, "population-ewa", free=["n0"], profile=())
+    assert fit.table.status["n0"] == "not identified"
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+def test_three_borrowers_cannot_tell_the_share_of_teachers(seed):
+    data = simulated("teaching:alpha=0.6", 1, seed, "trust_game", sequences=30)
+    fit = analysis.fit(data, "teaching", starts=1, profile=())
+    assert np.isnan(fit.table.se["alpha"])
+    assert fit.table.se["lambda_lender"] > 0
+    assert any(text.startswith("alpha cannot be told") for text in fit.warnings)
+
+
+@pytest.mark.parametrize("count", [20, 600])  # without the polynomial, and with it
+def test_each_refit_is_the_top_of_its_resample(count):
+    likelihood = Likelihood(get_model("ewa", {"initial": "zero"}), simulated(ZERO))
+    peak, clusters = find_peak(surface_of(likelihood)), clusters_of(likelihood.subjects)
+    refits = bootstrap(peak, clusters, count, seed=4, workers=1)
+    weights = resampled_weights(clusters, 4, range(4))
+    assert refits.converged.all()
+    assert weights.sum(axis=1).tolist() == [10] * 4
+    for values, weight in zip(refits.values, weights, strict=False):
+
+        def loss(x, weight=weight):
+            named = peak.estimate.values | dict(zip(peak.estimate.free, x, strict=True))
+            return -likelihood.contributions(named)[0] @ np.repeat(weight, 7)
+
+        start = [0.8, 0.6, 0.3, 0.45]
+        other = minimize(lambda x: loss(x * [1, 1, 1, 0.1]), start, bounds=[(0, 1)] * 4)
+        assert loss(values) < other.fun + 1e-5
+
+
+def test_the_bootstrap_agrees_with_the_sandwich_in_a_large_sample():
+    data, common = simulated(ZERO, 40), {"initial": "zero", "fix": {"kappa": 0.3}}
+    plain, drawn = (analysis.fit(data, "ewa", bootstrap=b, **common) for b in (0, 400))
+    assert drawn.table.se.dropna().tolist() == pytest.approx(plain.table.se.dropna(), rel=0.12)
+    assert drawn.table.se["phi"] == pytest.approx(drawn.draws["phi"].std() * (40 / 39) ** 0.5)
+
+
+def treatments():
+    return {"high": simulated(ZERO), "low": simulated(f"{ZERO},delta=0.3", seed=2)}
+
+
+def test_a_pooled_fit_that_shares_nothing_is_the_separate_fits():
+    common = {"initial": "zero", "fix": {"kappa": 0.3}}
+    pooled = analysis.fit_pooled(treatments(), "ewa", **common)
+    high, low = (analysis.fit(data, "ewa", **common) for data in treatments().values())
+    assert pooled.loglik == pytest.approx(high.loglik + low.loglik, abs=1e-4)
+    row = pooled.differences.set_index("parameter").loc["delta"]
+    assert row.estimate == pytest.approx(low.values["delta"] - high.values["delta"], abs=1e-3)
+    assert row.se == pytest.approx(np.hypot(high.table.se["delta"], low.table.se["delta"]), 1e-2)
+    assert row.p == pytest.approx(2 * stats.t.sf(abs(row.estimate / row.se), 18))
+
+
+def test_parameters_are_shared_across_designs():
+    data = {"cdg": simulated(ZERO), "beauty": simulated(ZERO, 5, design="beauty_contest")}
+    fit = analysis.fit_pooled(
+        data, "ewa", initial="zero", shared=["phi", "ewa.kappa"], fix={"delta[cdg]": 0.6}
+    )
+    assert fit.free == ("phi", "delta[beauty]", "kappa", "lambda[cdg]", "lambda[beauty]")
+    assert abs(fit.values["phi"] - 0.8) < 3 * fit.table.se["phi"]
+    with pytest.raises(InputError, match="to share"):
+        analysis.fit_pooled(data, "ewa", shared=["rho"])
+
+
+def test_an_inner_null_is_tested_by_chi_square_and_clustered_wald():
+    test = analysis.likelihood_ratio(simulated(), "ewa", {"delta": 0.57})
+    gain = test.full.loglik - analysis.fit(simulated(), "ewa", fix={"delta": 0.57}).loglik
+    assert test.p == pytest.approx(stats.chi2.sf(2 * gain, 1), abs=1e-4)
+    t = (test.full.values["delta"] - 0.57) / test.full.table.se["delta"]
+    assert test.clustered_p == pytest.approx(2 * stats.t.sf(abs(t), 9))
+
+
+def test_a_null_on_a_bound_is_simulated():
+    data, common = simulated("belief:initial=zero", 3), {"initial": "zero", "workers": 1}
+    test = analysis.likelihood_ratio(data, "belief", "fictitious-play", bootstrap=39, **common)
+    assert (test.null, test.p, test.clustered_p) == ({"phi": 1}, 1 / 40, None)
+    assert "phi is on a bound" in test.irregular
+    # Half the mass is at 0, as in the mixture of chi-squares that holds for one such parameter.
+    assert 0.25 < np.mean(np.array(test.simulated) < 1e-4) < 0.75
+    with pytest.raises(InputError, match="not a named restriction"):
+        analysis.likelihood_ratio(data, "belief", "reinforcement")
+
+
+def test_replicas_are_scored_where_the_data_are():
+    data, model = simulated(sessions=3), get_model("ewa")
+    rows = data.decisions.eval("subject < 3 and period <= 4 * session").to_numpy()
+    replicate = Replicator(data.scoring(rows), model, model.values(data.design))
+    first, second = (replicate((0, number)).decisions for number in range(2))
+    assert first["scored"].tolist() == rows.tolist()
+    assert (first["move"] != second["move"]).any()
