@@ -38,7 +38,7 @@ class Shares:
         """Each game's periods pooled `size` at a time, and placed at their middle."""
         blocks = self.steps.groupby([self.steps["game_index"], (self.steps["period"] - 1) // size])
         counts = np.zeros((len(self.sources), blocks.ngroups, len(self.actions)))
-        np.add.at(counts, (slice(None), blocks.ngroup().to_numpy()), self.counts)
+        np.add.at(counts.swapaxes(0, 1), blocks.ngroup().to_numpy(), self.counts.swapaxes(0, 1))
         steps = blocks.agg({"game_index": "first", "game": "first", "period": "mean"})
         return replace(self, steps=steps.reset_index(drop=True), counts=counts)
 
@@ -61,7 +61,7 @@ def choice_shares(
     ).indices.items():
         alike.setdefault((role, design.actions(game, role)), []).append(places)
 
-    charts = []
+    charts: list[Shares] = []
     chart_of, step_of = np.empty((2, len(scored)), int)
     for (role, actions), pieces in alike.items():
         places = np.concatenate(pieces)

@@ -77,11 +77,11 @@ class Table:
     def __str__(self) -> str:
         rows, sides = self._rows(str, "{}")
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        pads = [str.rjust if side == "r" else str.ljust for side in sides]
-        return "\n".join(
-            "  ".join(pad(*sized) for pad, *sized in zip(pads, row, widths, strict=True)).rstrip()
-            for row in rows
+        forms = (
+            f"{{:{'>' if side == 'r' else '<'}{n}}}" for side, n in zip(sides, widths, strict=True)
         )
+        line = "  ".join(forms)
+        return "\n".join(line.format(*row).rstrip() for row in rows)
 
     def html(self, label: str = "") -> str:
         (headings, *rows), sides = self._rows(escape, "<strong>{}</strong>")

@@ -64,9 +64,10 @@ def run_differences(shares: pd.DataFrame) -> pd.DataFrame:
 
 def early_change(shares: pd.DataFrame) -> pd.DataFrame:
     """(NE in period 2 - NE in period 1) / (NE in the last period - NE in period 1), [pair, run]."""
-    nash = shares["NE"].unstack("period", sort=False).sort_index(axis=1)
+    nash = shares["NE"].unstack("period")
     first, second, last = (nash.iloc[:, place] for place in (0, 1, -1))
-    ratios = ((second - first) / (last - first).replace(0, np.nan)).unstack("run", sort=False)
+    ratios = ((second - first) / (last - first).replace(0, np.nan)).unstack("run")
+    ratios = ratios.reindex(shares.index.unique("pair"))
     return ratios.rename(columns={1: "First run", 2: "Second run"})
 
 

@@ -77,7 +77,8 @@ def _chosen(data: Dataset, models: str | Iterable[str | Model] | None) -> list[M
         if not model.can_fit:
             raise InputError(f"{model.name} cannot be fitted, so it cannot be compared.")
         for design in designs:
-            check_suited(model, design)
+            if not model.is_suited(design):  # any other fault is one model's failure, found later
+                check_suited(model, design)
     return chosen
 
 

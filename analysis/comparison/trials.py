@@ -8,7 +8,7 @@ from analysis.comparison.economic_value import payoffs_with_advice
 from analysis.comparison.entrants import Entrant
 from analysis.comparison.splits import Split
 from analysis.dataset import Dataset
-from analysis.estimation import Estimate, estimate
+from analysis.estimation import Estimate, check_ceilings, estimate
 from analysis.likelihood import Likelihood
 from analysis.scoring import score_decisions
 from games.errors import InputError
@@ -34,7 +34,9 @@ def run_trial(data: Dataset, seed: int, task: tuple[Entrant, Split]) -> Trial | 
 
 
 def _trial(data: Dataset, seed: int, entrant: Entrant, split: Split) -> Trial:
-    found = estimate(Likelihood(entrant.model, split.fitted), entrant.fix, entrant.free, seed=seed)
+    training = Likelihood(entrant.model, split.fitted)
+    found = estimate(training, entrant.fix, entrant.free, seed=seed)
+    check_ceilings(training, found.values, entrant.fix)
     # All scored decisions count here, since each tells of its subject's type for the later ones.
     likelihood = Likelihood(entrant.model, data)
     scores = score_decisions(likelihood, found.values)

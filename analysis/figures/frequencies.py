@@ -99,7 +99,7 @@ def heat_maps(shares: Shares) -> Figure:
 def paths(shares: Shares, join_games: bool = False) -> Figure:
     """Few actions: a panel for each, with the data as dots and the models as lines."""
     shown = range(len(shares.actions) == 2, len(shares.actions))  # of two, one tells all
-    columns = 3 if len(shown) % 3 == 0 else 2
+    columns = 2 if len(shown) == 4 else 3
     height = 2.0 if len(shown) > columns else 2.6
     figure, panels = new_figure(len(shown), columns, height, sharex=True, sharey=True)
     steps = shares.steps.assign(game_index=0) if join_games else shares.steps
@@ -115,7 +115,7 @@ def paths(shares: Shares, join_games: bool = False) -> Figure:
             panel.plot(
                 places, broken(shares.values[number, :, action], steps), label=source, **look
             )
-        panel.set_title(f"Choice {shortened(shares.actions[action])}")
+        panel.set_title(f"Choice: {shortened(shares.actions[action])}")
     panels[0].set_ylim(bottom=0)
     legend_above(figure, panels[0], 4)
     figure.supxlabel(time_label(shares.steps))

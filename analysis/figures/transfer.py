@@ -96,6 +96,7 @@ def differences_by_period(differences: pd.DataFrame) -> Figure:
         look = {"color": INK, "linestyle": ("--", ":", "-")[number], "marker": ""}
         summary.plot(values, label=RULES[str(rule)], **look)
     summary.set_title(ALL_PAIRS)
+    summary.margins(y=0.15)  # room for its legend
     summary.legend(ncols=3, handlelength=2, columnspacing=1, loc="upper center")
     for panel in figure.axes:
         panel.axhline(0, color=LIGHT, linewidth=0.8, zorder=0)

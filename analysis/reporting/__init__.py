@@ -23,6 +23,7 @@ from analysis.reporting.files import check_places, files_folder, write
 from analysis.reporting.study import Study, featured, fit_all
 from analysis.results import Fit
 from analysis.scoring import holdout_rows
+from analysis.specification import Method
 from analysis.tables import Table
 from bots.model import Model
 from games.design import Design
@@ -91,10 +92,10 @@ def report(
     dataset = on_common_ground(dataset, [entrant.model for entrant in entrants])
     named = {entrant.model.name: entrant for entrant in entrants}
     shown = featured(dataset, comparison) if models is None else list(comparison.table.index)
-    method = {"bootstrap": bootstrap, "seed": seed, "workers": workers, "ray": ray}
-    outcomes = dict(zip(shown, fit_all(dataset, [named[m] for m in shown], **method), strict=True))
-    fits = {model: outcome for model, outcome in outcomes.items() if isinstance(outcome, Fit)}
-    problems += [outcome for outcome in outcomes.values() if isinstance(outcome, str)]
+    how = Method(bootstrap=bootstrap, seed=seed, workers=workers, ray=ray)
+    outcomes = fit_all(dataset, [named[model] for model in shown], comparison, how)
+    fits = {outcome.model.name: outcome for outcome in outcomes if isinstance(outcome, Fit)}
+    problems += [outcome for outcome in outcomes if isinstance(outcome, str)]
     study = Study(dataset, comparison, named, fits, problems)
 
     folder = given if isinstance(given, Path) and given.is_dir() else None

@@ -23,7 +23,7 @@ from bots.models.rule_learning import RuleLearning
 GREEK = {"phi": "φ (decay)", "delta": "δ (forgone payoffs)", "kappa": "κ (cumulation)"}
 RULE_SHARES = {"herd": "Herd rule", "evidence": "Evidence rules", "tremble": "Trembles"}
 RULE_BELIEFS = {"q1": "Others are level 0", "q2": "Others are level 1", "q3": "Others play Nash"}
-RESTRICTIONS = {
+RESTRICTIONS: dict[str, dict[str, dict[str, float]]] = {
     "population-ewa": {"no transfer": {"tau": 0.0}, "full transfer": {"tau": 1.0}},
     "rule-learning": {"no transfer": {"tau": 0.0}, "no rule learning": {"beta0": 1, "beta1": 0}},
 }

@@ -1,9 +1,9 @@
 """The data of a report, by treatment, with the models that were fitted to it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,14 +12,18 @@ from analysis.comparison import Comparison
 from analysis.comparison.entrants import Entrant, is_one_shot
 from analysis.comparison.trials import explain
 from analysis.dataset import Dataset
-from analysis.fitting import fit
+from analysis.estimation import find_peak, surface_of
+from analysis.fitting import infer
 from analysis.likelihood import Likelihood
 from analysis.parallel import run_tasks
 from analysis.results import Fit
 from analysis.shares import Shares, choice_shares
-from games.design import Design
+from analysis.specification import Method, Specification
+from bots.model import Values
+from games.design import Design, SimultaneousDesign
 
 MOST_SHOWN = 5
+SMALL = 5000  # decisions
 # The models of the papers' own tables and figures, in order of precedence.
 FOR_DESIGN = ("teaching", "aqre", "rule-learning", "population-ewa")
 FOR_ONE_SHOT = (*FOR_DESIGN, "ch", "qre", "level-k", "nash")
@@ -88,14 +92,25 @@ def featured(data: Dataset, comparison: Comparison) -> list[str]:
     return sorted(list(wanted)[:MOST_SHOWN], key=ranked.index)
 
 
-def fit_all(data: Dataset, entrants: Sequence[Entrant], **method: Any) -> list[Fit | str]:
-    """What `bgtlab fit` gives for each, or why it failed."""
-    spread = {"workers": method.pop("workers"), "ray": method.pop("ray")}
-    return run_tasks(partial(_fit, data, method), entrants, label="Estimating", **spread)
+def fit_all(
+    data: Dataset, entrants: Sequence[Entrant], comparison: Comparison, how: Method
+) -> list[Fit | str]:
+    """Each model's fit to all of the data, with inference, or why it failed."""
+    first = comparison.estimates.drop_duplicates(["model", "parameter"]).set_index("parameter")
+    starts = {model: own.to_dict() for model, own in first.groupby("model")["estimate"]}
+    # A small sample's top can move far when the held-out part joins, and searching it is cheap.
+    if data.decisions["scored"].sum() <= SMALL and isinstance(data.design, SimultaneousDesign):
+        starts = {}
+    work = partial(_fit, data, replace(how, workers=1, ray=None))
+    tasks = [(entrant, starts.get(entrant.model.name)) for entrant in entrants]
+    return run_tasks(work, tasks, label="Estimating", workers=how.workers, ray=how.ray)
 
 
-def _fit(data: Dataset, method: dict[str, Any], entrant: Entrant) -> Fit | str:
+def _fit(data: Dataset, how: Method, task: tuple[Entrant, Values | None]) -> Fit | str:
+    (model, fix, free), start = task
     try:
-        return fit(data, entrant.model, fix=entrant.fix, free=entrant.free, workers=1, **method)
+        surface = surface_of(Likelihood(model, data), fix, free)
+        peak = find_peak(surface, start, 1 if start else how.starts, how.seed)
+        return infer(Specification(model), how, peak)
     except Exception as error:
-        return f"{entrant.model.name} could not be fitted to all of the data. {explain(error)}"
+        return f"{model.name} could not be fitted to all of the data. {explain(error)}"

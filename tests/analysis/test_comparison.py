@@ -1,0 +1,226 @@
+import json
+import statistics
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import analysis
+from analysis.comparison import load_comparison
+from analysis.comparison.entrants import entrants_for
+from analysis.comparison.paired import clustered_test, independent_mcnemar
+from analysis.comparison.splits import fold_rows
+from analysis.dataset import from_simulation
+from analysis.hindsight import Hindsight
+from analysis.scoring import holdout_rows
+from bots.model import StageModel
+from bots.registry import all_models
+from bots.simulator import simulate
+from games.catalog import load_design, make_design
+from games.errors import InputError
+
+RIVALS = ["self-tuning-ewa", "belief", "qre"]
+
+
+def played(design, sessions=1, agents=(), **settings):
+    design = load_design(design, settings)
+    return from_simulation(design, simulate(design, agents, sessions, seed=3))
+
+
+@pytest.fixture(scope="module")
+def cdg():
+    return played("cdg", 10)
+
+
+@pytest.fixture(scope="module")
+def result(cdg):
+    return analysis.compare(cdg, RIVALS, workers=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Uniform(StageModel):
+    source = "a test"
+    level: float = 0.0
+
+    def declare(self, design):
+        return []
+
+    def start(self, values, situation):
+        return np.log(situation.uniform()) + self.level
+
+    def log_choice(self, values, situation, state):
+        return state
+
+
+class Broken(Uniform):
+    def start(self, values, situation):
+        raise ZeroDivisionError("a slip")
+
+
+UNIFORM = Uniform(name="uniform", summary="")
+
+
+def test_the_generating_model_wins(result):
+    assert list(result.table.index) == RIVALS
+    assert (result.n, result.n_holdout) == (49 * 15, 21 * 15)
+    assert (result.table["vuong_p"][1:] < 0.01).all()
+    assert (result.clustered_by, result.warnings) == ("group", [])
+
+
+def test_it_agrees_with_fit(cdg, result):
+    fitted, row = analysis.fit(cdg, "belief", holdout=0.3), result.table.loc["belief"]
+    assert row["holdout_loglik"] == pytest.approx(fitted.holdout["loglik"], abs=0.01)
+    assert row["holdout_hit_rate"] == pytest.approx(fitted.holdout["hit_rate"], abs=0.01)
+    assert (row["aic"], row["bic"]) == pytest.approx((fitted.aic, fitted.bic), abs=0.01)
+
+
+def test_a_uniform_guess_has_the_textbook_scores(cdg):
+    result = analysis.compare(cdg, [UNIFORM], folds=3)
+    row = result.table.loc["uniform"]
+    assert result.n == result.n_holdout == 1050
+    assert row["holdout_loglik"] == pytest.approx(-1050 * np.log(14))
+    assert row["holdout_hit_rate"] == pytest.approx(1 / 14) == result.chance
+    assert row["holdout_msd"] == pytest.approx(((13 / 14) ** 2 + 13 / 14**2) / 14)
+
+
+def test_folds_keep_subjects_whole_and_sequences_together(cdg):
+    folds = cdg.decisions.assign(fold=fold_rows(cdg, 5)).groupby(["session", "subject"])["fold"]
+    assert folds.nunique().max() == 1
+    assert folds.first().value_counts().tolist() == [14] * 5
+    trust = played("trust_game", sequences=6, periods=2)
+    assert (fold_rows(trust, 3) == trust.decisions["game_index"] // 2).all()
+
+
+def test_the_trust_game_holds_out_the_last_sequences():
+    trust = played("trust_game", sequences=10, periods=3)
+    result = analysis.compare(trust, "teaching,sequential-equilibrium", workers=1)
+    assert result.n_holdout == (trust.decisions.query("game_index >= 7")["choice"] != "").sum()
+    assert result.table["value_points"].isna().all()
+    assert any("too few groups" in warning for warning in result.warnings)
+
+
+def test_all_models_score_the_same_decisions(cdg):
+    result = analysis.compare(cdg, ["cournot", UNIFORM], initial="first-period", holdout=0)
+    assert result.table.loc["uniform", "loglik"] == pytest.approx(-70 * 14 * np.log(14))
+    assert result.pairs.empty
+    assert "70 decisions" in result.warnings[0]
+
+
+def test_a_failing_model_does_not_lose_the_rest(cdg):
+    broken, blank = Broken(name="broken", summary=""), Uniform(name="nan", summary="", level=np.nan)
+    result = analysis.compare(cdg, [broken, blank, "cournot"], workers=1)
+    assert list(result.table.index) == ["cournot"]
+    assert set(result.failures) == {"broken", "nan"}
+    assert "ZeroDivisionError: a slip" in str(result)
+    with pytest.raises(InputError, match="No model could be fitted"):
+        analysis.compare(cdg, [broken])
+
+
+def test_equal_clusters_give_the_t_test_of_their_means():
+    differences = np.random.default_rng(0).normal(0.3, size=(8, 5))
+    found = clustered_test(differences.ravel(), np.repeat(np.arange(8), 5))
+    assert found == pytest.approx(tuple(stats.ttest_1samp(differences.mean(axis=1), 0)))
+
+
+def test_clustering_keeps_the_size_that_the_textbook_test_loses():
+    rng, clusters = np.random.default_rng(0), np.repeat(np.arange(10), 30)
+    samples = np.sign(rng.normal(size=(1000, 10))[:, clusters] + rng.normal(size=(1000, 300)))
+    assert 0.03 < np.mean([clustered_test(each, clusters)[1] < 0.05 for each in samples]) < 0.07
+    assert np.mean([independent_mcnemar(each) < 0.05 for each in samples]) > 0.3
+
+
+def test_the_textbook_mcnemar():
+    hits = np.repeat([1, -1, 0], [25, 12, 60])
+    assert independent_mcnemar(hits) == pytest.approx(stats.chi2.sf(13**2 / 37, 1))
+
+
+def test_economic_value_agrees_with_plain_loops():
+    table = [[5, 3, 1], [4, 7, 6], [0, 5, 9]]
+    game = {"actions": [0, 1, 2], "payoffs": table}
+    settings = {"kind": "order_statistic", "statistic": "median", "group_size": 3, "periods": 4}
+    data = played(make_design(settings | {"games": [game]}), 8, ["ewa:lambda=0.2"])
+
+    def pay(own, others):
+        return table[own][statistics.median([own, *others])]
+
+    advice = max(range(3), key=lambda own: sum(pay(own, o) for o in product(range(3), repeat=2)))
+    rows, actual, advised = data.decisions, 0, 0
+    held = rows[holdout_rows(data, 0.3) & (rows["period"] > 1)]
+    for row in held.itertuples():
+        met = rows[(rows["session"] == row.session) & (rows["period"] == row.period)]
+        actual += row.payoff
+        advised += pay(advice, met["move"].drop(row.Index).astype(int))
+    found = analysis.compare(data, [UNIFORM]).table.loc["uniform"]
+    assert found["value_points"] == pytest.approx((advised - actual) / len(held))
+    assert found["value_percent"] == pytest.approx(100 * (advised / actual - 1))
+
+
+def test_another_guess_in_the_beauty_contest_moves_the_target():
+    data = played("beauty_contest", periods=1, group_size=3, p="2/3")
+    past = Hindsight(data.design, data.decisions.assign(move=[10.0, 30.0, 50.0]))
+    step = next(next(past.histories()))
+    # The third guesses 50, 22, 10 or 0: the target is then 20, 13.8, 11.1 or 8.9.
+    paid = past.payoffs(step, np.array([2] * 5), np.array([50.0, 22, 12, 10, 0]))
+    assert paid.tolist() == [0, 0, 350, 175, 0]
+
+
+def test_names_reach_the_models_that_they_are_meant_for():
+    data = played("dissimilar_games", group_size=4)
+    suited = {name for name, m in all_models().items() if m.can_fit and m.is_suited(data.design)}
+    assert {entrant.model.name for entrant in entrants_for(data)} == suited
+    fix = {"ewa.lambda": 0.2, "lambda": 0.1, "population-ewa.tau": 0}
+    ewa, population = entrants_for(data, "ewa,population-ewa", "zero", fix=fix, free=["ewa.n0"])
+    assert (ewa.fix, ewa.free, ewa.model.initial) == ({"lambda": 0.2}, ("n0",), "zero")
+    assert (population.fix, population.free) == ({"lambda": 0.1, "tau": 0}, ())
+    with pytest.raises(InputError, match=r"'tau' is ambiguous.*population-ewa\.tau"):
+        entrants_for(data, "ewa,population-ewa", fix={"tau": 1})
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"models": "ewa,beleif"}, "Did you mean 'belief'"),
+        ({"models": "ewa,ewa"}, "named twice"),
+        ({"models": "teaching"}, "does not suit"),
+        ({"models": "forecaster"}, "cannot be fitted"),
+        ({"models": ""}, "at least one"),
+        ({"fix": {"ewa.phi": 2}}, "phi must be from 0 to 1"),
+        ({"fix": {"ewa.phy": 1}}, "Did you mean 'phi'"),
+        ({"models": "qre", "fix": {"ewa.phi": 1}}, "'ewa'"),
+        ({"fix": {"ewa.n0": 1}, "free": ["ewa.n0"]}, "both fixed and free"),
+        ({"holdout": 0.3, "folds": 3}, "not both"),
+        ({"holdout": 1.0}, "between 0 and 1"),
+        ({"folds": 1}, "from 2 to 100"),
+        ({"folds": 71}, "too few subjects"),
+    ],
+)
+def test_bad_requests_are_refused(cdg, arguments, message):
+    with pytest.raises(InputError, match=message):
+        analysis.compare(cdg, **arguments)
+
+
+def test_it_saves_and_loads(result, tmp_path):
+    result.save(tmp_path / "c.json")
+    loaded = load_comparison(tmp_path / "c.json")
+    assert str(loaded) == str(result)
+    assert loaded.pairs.equals(result.pairs)
+    assert "<strong>" in loaded._repr_html_()
+    with pytest.raises(InputError, match="exists"):
+        result.save(tmp_path / "c.json")
+    (tmp_path / "other.json").write_text("[]")
+    with pytest.raises(InputError, match="not a saved comparison"):
+        load_comparison(tmp_path / "other.json")
+
+
+def test_the_command_prints_json(cli, cdg, result, tmp_path):
+    path = tmp_path / "choices.csv"
+    cdg.decisions[["session", "subject", "period", "choice"]].to_csv(path, index=False)
+    status, out, _ = cli("compare", path, "--design", "cdg", "--models", ",".join(RIVALS), "--json")
+    printed = json.loads(out)
+    assert (status, printed["best"], printed["n_holdout"]) == (0, "self-tuning-ewa", 315)
+    assert printed["models"]["belief"]["bic"] == pytest.approx(result.table["bic"]["belief"])
+    status, out, error = cli("compare", path, "--design", "cdg", "--fix", "ewa.phi=x")
+    assert (status, out) == (2, "")
+    assert "ewa.phi" in error
