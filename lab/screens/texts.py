@@ -21,6 +21,8 @@ from games.pay import money
 
 SHIPPED = Path(__file__).parents[1]
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
+# Babel would read msgstr Hello, without its quotes, as "ell".
+PO_LINE = re.compile(r'|#.*|(msg\w+(\[\d+\])?\s+)?".*"')
 
 Number = float | Fraction
 
@@ -117,8 +119,11 @@ def _all_texts() -> Catalog:
 def _compile(path: Path, locale: Locale) -> gettext.GNUTranslations:
     compiled = io.BytesIO()
     try:
-        with path.open(encoding="utf-8-sig") as file:
-            catalogue = read_po(file, locale, abort_invalid=True)
+        lines = path.read_text(encoding="utf-8-sig").split("\n")
+        for number, line in enumerate(lines, 1):
+            if not PO_LINE.fullmatch(line.strip()):
+                raise ValueError(f'line {number} needs its text between "straight quotes".')
+        catalogue = read_po(lines, locale, abort_invalid=True)
         write_mo(compiled, catalogue)
         translations = gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
     except (PoFileError, ValueError, LookupError, OSError) as error:

@@ -25,7 +25,8 @@ def browser():
         if not chromium:
             give_up = pytest.fail if os.environ.get("CI") else pytest.skip
             give_up("Chromium is not on PATH; install it, or name it in BGTLAB_CHROMIUM.")
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        with playwright.chromium.launch(executable_path=chromium, args=QUIET) as launched:
+            yield launched
 
 
 @pytest.fixture(scope="package")
@@ -53,7 +54,7 @@ class Sitting:
 @pytest.fixture
 def sit(browser, server):
     """Create a session, with a browser tab for each person. A script error fails the test."""
-    context = browser.new_context(viewport=LAPTOP)
+    context = browser.new_context(viewport=LAPTOP, reduced_motion="reduce")
     everyone, requests = [], []
     context.on("request", lambda request: requests.append(request.url))
 

@@ -13,6 +13,22 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 LAPTOP = {"width": 1366, "height": 650}
 PHONE = {"width": 375, "height": 700}
 
+# The clicks before play in one call, which is far cheaper than moving a pointer to each.
+PREPARE = """async answers => {
+  const steps = {consent: {agree: "yes"}, instructions: {}, quiz: {}};
+  answers.forEach((answer, index) => (steps.quiz[`q${index}`] = answer));
+  for (const [stage, fields] of Object.entries(steps)) {
+    for (let tries = 0; !document.querySelector(`main[data-stage=${stage}]`); tries++) {
+      if (tries > 3000) throw new Error(`The page never reached ${stage}.`);
+      await new Promise(wake => setTimeout(wake, 10));
+    }
+    for (const radio of document.querySelectorAll("main [type=radio]")) {
+      if (fields[radio.name] === radio.value) radio.click();
+    }
+    document.querySelector(".actions .primary").click();
+  }
+}"""
+
 expect.set_options(timeout=30_000)
 
 
@@ -74,8 +90,8 @@ class Subject:
 
     def prepare(self):
         """From the link to the end of the quiz."""
-        self.open().consent().reaches("instructions").go_on()
-        return self.answer_quiz()
+        self.open().page.evaluate(PREPARE, [question.answer for question in self.quiz])
+        return self
 
     def select(self, label):
         field = self.page.locator("[name=choice]").first

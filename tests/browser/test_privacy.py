@@ -11,7 +11,8 @@ pytestmark = pytest.mark.browser
 def timeless(frame):
     """A frame without what changes by itself, or is sent only once."""
     passing = ("seconds_left", "rules", "history_from", "history")
-    return frame | {"play": {k: v for k, v in frame["play"].items() if k not in passing}}
+    play = {key: value for key, value in frame["play"].items() if key not in passing}
+    return frame | {"play": play, "wrong": None}
 
 
 def test_only_the_borrower_gets_the_type(sit):

@@ -1,0 +1,100 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from games.catalog import BUILT_IN, load_design, make_design
+from lab.screens.page import render
+from lab.screens.quiz import questions
+from lab.screens.texts import Texts
+
+ENGLISH, GERMAN = (Texts(language, Path(__file__).parent) for language in ("en", "de"))
+
+
+def page_data(design, texts=ENGLISH, consent=None):
+    page = render(design, texts, socket_path="/seat", consent=consent)
+    return json.loads(re.search(r'id="page-data">(.*?)</script>', page, re.DOTALL)[1])
+
+
+def instructions(name, **settings):
+    return json.dumps(page_data(load_design(name, settings))["instructions"], ensure_ascii=False)
+
+
+def answers(name, **settings):
+    return [question.answer for question in questions(load_design(name, settings), ENGLISH)]
+
+
+def test_the_demo_and_the_quiz_give_haruvy_and_stahls_answers():
+    example = page_data(load_design("dissimilar_games"))["instructions"][2]["blocks"][-1]
+    assert [row[-1] for row in example["rows"]] == ["53", "57", "38", "10"]
+    assert answers("dissimilar_games") == ["60", "A", "D", "No"]
+
+
+def test_answers_follow_the_settings():
+    assert answers("cdg") == ["6", "44", "94"]
+    assert answers("cdg", statistic="min")[0] == "3"
+    assert answers("beauty_contest", p="2/3", prize=99) == ["33.33", "0", "49.5"]
+    assert answers("beauty_contest", p=1.5) == ["75", "350", "175"]
+    assert answers("trust_game", lender_default=-75, redraw_type=True) == ["−75", "0", "No", "Yes"]
+    assert answers("market_entry", capacities=[9], gain=3) == ["1", "10"]
+    assert answers("pot_game", group_size=18) == ["1.29", "7.2"]
+
+
+def test_instructions_follow_the_settings():
+    assert "is 2/3 times the average" in instructions("beauty_contest", p="2/3")
+    assert "Y with a chance of 10%" in instructions("trust_game", honest_share=0.1)
+    assert "For borrowers, 100 points = $0.10" in instructions("trust_game")
+    assert "of winning €2.00" in instructions("mixed_4x4", lottery_prize=2, currency="EUR")
+    assert "costs you $5.00" in instructions("dissimilar_games")
+    assert "costs you" not in instructions("dissimilar_games", miss_penalty=0)
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_every_design_discloses_computers_and_the_floor_and_keeps_its_answers(name):
+    text = instructions(name)
+    assert "A computer may also move for someone who is absent" in text
+    assert "never falls below the show-up fee" in text
+    assert all(
+        set(asked) == {"question", "options"} for asked in page_data(load_design(name))["quiz"]
+    )
+    german = json.dumps(page_data(load_design(name), GERMAN)["instructions"])
+    assert not re.search(r"\b(the|you|and|points?)\b|\{\w+\}", german, re.IGNORECASE)
+
+
+def test_the_page_holds_no_payoffs_of_later_games():
+    design = load_design("dissimilar_games")
+    page = json.dumps(page_data(design))
+    assert not any(json.dumps(stage.table("").tolist()) in page for stage in design.stages)
+
+
+@given(st.text(min_size=1).map(lambda text: f"</script><!--{text}."))
+def test_a_labs_text_cannot_leave_the_data_block(text):
+    design = load_design("pot_game")
+    page = render(design, ENGLISH, socket_path="/seat", consent=text)
+    assert page.count("</script>") == 2 and "<!--" not in page
+    assert page_data(design, consent=text)["consent"][0].startswith("</script><!--")
+
+
+@given(
+    st.integers(2, 6),
+    st.integers(2, 6),
+    st.sampled_from(["fixed", "mean", "min", "median"]),
+    st.data(),
+)
+def test_any_table_gets_a_quiz_with_distinct_options(rows, columns, kind, data):
+    def table(width):
+        row = st.lists(st.integers(-1, 1), min_size=width, max_size=width)
+        return data.draw(st.lists(row, min_size=rows, max_size=rows))
+
+    game = {"actions": list(range(rows)), "payoffs": table(rows)}
+    if kind in ("min", "median"):
+        settings = {"kind": "order_statistic", "statistic": kind, "group_size": 2 * columns - 1}
+    else:
+        settings = {"kind": "matrix", "matching": kind}
+        game |= {"column_actions": list(range(columns))}
+        game |= {"payoffs": table(columns), "column_payoffs": table(columns)}
+    quiz = page_data(make_design(settings | {"games": [game]}))["quiz"]
+    assert quiz and all(len(set(each["options"])) == len(each["options"]) > 1 for each in quiz)
