@@ -47,7 +47,7 @@ def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
 def slowest_move(design: Design, model: Model, seed: int) -> float:
     """The longest wait for one group's agents in a session, the first move's set-up included."""
     play = design.play(next(batches(design, 1, seed)))
-    set_up, agents = timed(Agents, line_up(design, [model.name]), play)
+    set_up, agents = timed(lambda: Agents(line_up(design, [model.name]), play))
     waits = []
     while play.turn is not None:
         seconds, moves = timed(agents.moves)
