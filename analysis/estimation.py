@@ -125,8 +125,7 @@ def _scan(
     reach = SCAN_REACH * (2 if size == 1 else 1)
     low, high = np.maximum(space.lower, centre - reach), np.minimum(space.upper, centre + reach)
     strata = rng.permuted(np.tile(np.arange(points) + 0.5, (size, 1)), axis=1).T / points
-    proposals = getattr(likelihood, "starts", list)()
-    proposed = [space.point(defaults | proposal) for proposal in proposals]
+    proposed = [space.point(defaults | proposal) for proposal in likelihood.starts()]
     candidates = np.unique([centre, *proposed, *(low + strata * (high - low))], axis=0)
     heights = surface.total(candidates)
     if size == 1:  # on a line, only the top of each hill is worth a climb

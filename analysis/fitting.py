@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,7 @@ from bots.model import Model, Parameter
 from games.design import Design
 from games.errors import InputError, unknown
 
-Data = str | Path | pd.DataFrame | Dataset
+Data: TypeAlias = str | Path | pd.DataFrame | Dataset
 MAX_SEPARATE_FITS = 2000
 
 

@@ -1,5 +1,6 @@
 """Long work in pieces: here, on every core, or on a Ray cluster."""
 
+import logging
 import signal
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -94,7 +95,7 @@ def _cluster(address: str) -> Iterator[None]:
         yield
         return
     try:
-        ray.init(address=address, logging_level="error")
+        ray.init(address=address, logging_level=logging.ERROR)
     except (ConnectionError, ValueError) as error:
         raise InputError(f"No Ray cluster answers at {address}: {error}") from None
     try:

@@ -15,11 +15,11 @@ from analysis.printing import Printed, describe
 from analysis.tables import Table
 from bots.model import Model
 from bots.registry import get_model, options_of
+from bots.saved_fit import FORMAT
 from games.catalog import make_design
 from games.design import Design
 from games.errors import InputError
 
-FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -84,9 +84,9 @@ class Surrogate:
         """The points, cut into pieces along the direction in which they spread most."""
         centred = self.points - self.points.mean(axis=0)
         along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
-        ends = np.quantile(along, [0.01, 0.99])
-        count = min(int(np.ptp(ends) / APART) + 1, MAX_STRETCHES)
-        places = np.digitize(along, np.linspace(*ends, count + 1)[1:-1])
+        low, high = np.quantile(along, [0.01, 0.99])
+        count = min(int((high - low) / APART) + 1, MAX_STRETCHES)
+        places = np.digitize(along, np.linspace(low, high, count + 1)[1:-1])
         return [np.flatnonzero(places == place) for place in np.unique(places)]
 
 

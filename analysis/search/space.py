@@ -38,7 +38,7 @@ class Space:
         self.lower, self.top = self.plain(self._ends)
         self.capped = np.array([p.ceiling is not None for p in self.parameters], bool)
         self.upper = np.where(self.capped, self.lower + 1, self.top)
-        self._capped = np.flatnonzero(self.capped)
+        self._capped: list[int] = np.flatnonzero(self.capped).tolist()
 
     def plain(self, values: Floats) -> Floats:
         """The coordinates that values would have if there were no ceilings."""
@@ -58,11 +58,11 @@ class Space:
 
     def point(self, values: Mapping[str, float]) -> Floats:
         """The point of the box that is nearest to some values."""
-        wanted = np.clip(np.array([values[name] for name in self.names], float), *self._ends)
-        point = self.plain(wanted)
+        wanted = self.plain(np.clip(np.array([values[name] for name in self.names]), *self._ends))
+        point = np.where(self.capped, self.lower, wanted)
         for i in self._capped:
-            room = self._room(i, self._ceiling(i, self.natural(point), before=True))
-            point[i] = self.lower[i] + (point[i] - self.lower[i]) / max(room, 1e-12)
+            room = self._room(i, self._ceiling(i, self.natural(point)))
+            point[i] += min((wanted[i] - self.lower[i]) / max(room, 1e-12), 1)
         return np.clip(point, self.lower, self.upper)
 
     def jacobian(self, point: Floats) -> Floats:
@@ -79,10 +79,7 @@ class Space:
         columns = np.ascontiguousarray(self.natural(points).T)[..., None]
         return self.held | dict(zip(self.names, columns, strict=True))
 
-    def _ceiling(self, i: int, values: Floats, before: bool = False) -> Floats:
-        if before:  # as `natural` sees it, with the later ceilings still to come
-            later = self._capped[self._capped >= i]
-            values[..., later] = self._ends[0, later]
+    def _ceiling(self, i: int, values: Floats) -> Floats:
         ceiling = self.parameters[i].ceiling
         assert ceiling is not None
         named = self.held | dict(zip(self.names, np.moveaxis(values, -1, 0), strict=True))

@@ -51,7 +51,7 @@ def test_one_person_gets_a_standard_error_with_a_caution():
     data = simulated(sessions=1)
     fit = analysis.fit(data.scoring(data.decisions["subject"] == 1), "self-tuning-ewa")
     assert fit.table.se["lambda"] > 0.1 * fit.values["lambda"]
-    assert "1 subject " in fit.warnings[0]
+    assert "only 1 subject." in fit.warnings[0]
 
 
 @pytest.mark.parametrize("name", ["kappa", "n0"])
