@@ -58,7 +58,7 @@ class Texts:
         """In full if six decimals hold it; else to two decimals, or four below 1."""
         shown = Decimal(f"{float(value):.6f}")
         if abs(float(shown) - value) > 1e-9:
-            shown = shown.quantize(Decimal("0.01" if abs(value) >= 1 else "0.0001"), ROUND_HALF_UP)
+            shown = shown.quantize(Decimal("0.01" if abs(shown) >= 1 else "0.0001"), ROUND_HALF_UP)
         text = format_decimal(shown + 0, locale=self.locale, decimal_quantization=False)
         return text.replace("-", "−")
 
@@ -124,6 +124,9 @@ def _compile(path: Path, locale: Locale) -> gettext.GNUTranslations:
             if not PO_LINE.fullmatch(line.strip()):
                 raise ValueError(f'line {number} needs its text between "straight quotes".')
         catalogue = read_po(lines, locale, abort_invalid=True)
+        for message in list(catalogue):
+            if not any(_forms(message.string)):  # Babel would compile an empty plural as English
+                catalogue.delete(message.id)
         write_mo(compiled, catalogue)
         translations = gettext.GNUTranslations(io.BytesIO(compiled.getvalue()))
     except (PoFileError, ValueError, LookupError, OSError) as error:

@@ -67,6 +67,12 @@ def test_a_lab_rewords_some_texts_and_keeps_the_rest(tmp_path):
     assert [german.for_browser()["Welcome"], german("Yes")] == ["Grüß Gott", "Ja"]
 
 
+def test_a_catalogue_that_is_not_filled_in_changes_nothing(cli, tmp_path):
+    assert cli("texts", "de", "--study", tmp_path)[0] == 0
+    say = Texts("de", tmp_path)
+    assert (say("Yes"), say.points(1), say.points(2)) == ("Ja", "1 Punkt", "2 Punkte")
+
+
 def test_a_lab_adds_a_language(cli, tmp_path):
     with pytest.raises(InputError, match="bgtlab texts pl"):
         Texts("pl", tmp_path)
