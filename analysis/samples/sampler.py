@@ -17,7 +17,7 @@ from games.design import Design
 from games.draws import Draws
 from games.play import Play
 
-COSTED_DECISIONS = 100_000
+COSTED_DECISIONS = 50_000
 
 
 @dataclass(frozen=True)
