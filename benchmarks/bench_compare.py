@@ -12,7 +12,7 @@ from benchmarks.measure import Result
 from bots.simulator import simulate
 from games.catalog import load_design
 
-REPLICATIONS = 50
+REPLICATIONS = 40
 GROUPS = 10
 GENERATORS = {
     "self-tuning-ewa": "self-tuning-ewa",

@@ -43,9 +43,7 @@ def _summary(study: Study) -> Iterator[Item]:
             f"{result.n_holdout:,} held-out choices, where a uniform guess hits "
             f"{result.chance:.1%}."
         )
-    if result.failures:
-        points.append(f"These models failed and are left out: {', '.join(result.failures)}.")
-    yield Bullets(points + study.problems)
+    yield Bullets(points + study.problems + result.notes)
 
 
 def _learning(study: Study) -> Iterator[Item]:

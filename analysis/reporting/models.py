@@ -1,6 +1,7 @@
 """Sections on the models: how they compare, their estimates, and what those imply."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -35,9 +36,9 @@ def comparison(study: Study) -> Iterator[Item]:
         f"{result.verdict} {result.method} Bold marks the best value of a column and, beside a "
         "test, those that it does not tell from the best at 5%."
     )
-    yield from result.tables()
-    if result.notes:
-        yield Bullets(result.notes)
+    first, *rest = result.tables()
+    yield replace(first, note=" ".join([first.note, *result.notes]).strip())
+    yield from rest
     if len(result.pairs):
         yield Attachment("pairwise_tests", "The tests of every pair of models are in", result.pairs)
     yield Attachment(

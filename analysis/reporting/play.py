@@ -62,7 +62,7 @@ def _frequencies(charts: list[Shares], games_in_order: bool, explained: str) -> 
         name = "frequencies" + f"_{number}" * (len(charts) > 1)
         yield Picture(name, f"{caption}.{explained}", draw, chart.table())
     if explained and table["game"].nunique() > 1:
-        caption = "Observed against predicted shares: a point for each game, period and action."
+        caption = "Shares over all groups: a point for each game, period and action."
         yield Picture("fit_of_shares", caption, partial(frequencies.scatter, charts), table)
     if len(charts) > MOST_CHARTS:
         yield Attachment("frequencies", "The frequencies of every game are in", table)

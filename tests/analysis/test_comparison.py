@@ -69,6 +69,10 @@ def test_the_generating_model_wins(result):
     assert (result.clustered_by, result.warnings) == ("group", [])
 
 
+def test_workers_change_no_number(cdg, result):
+    assert analysis.compare(cdg, RIVALS, workers=2).table.equals(result.table)
+
+
 def test_it_agrees_with_fit(cdg, result):
     fitted, row = analysis.fit(cdg, "belief", holdout=0.3), result.table.loc["belief"]
     assert row["holdout_loglik"] == pytest.approx(fitted.holdout["loglik"], abs=0.01)
