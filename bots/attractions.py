@@ -10,7 +10,6 @@ from bots.logit import log_logit, log_logit_of_sum
 from bots.model import Parameter, Situation, StageModel, Values, sensitivity
 from bots.thinking import MAX_TAU, hierarchy, log_poisson_shares
 from games.arrays import Floats, Ints
-from games.beauty import SLOPE
 from games.design import Design, SimultaneousDesign
 from games.errors import InputError
 from games.feedback import Feedback
@@ -68,8 +67,8 @@ class AttractionModel(StageModel):
                 for name in _free_names(game, role, stage.actions(role))
             ]
         if isinstance(design, BeautyDesign):
-            meaning = "fall in forgone payoff per number"
-            parameters.append(Parameter("slope", meaning, SLOPE, unit="points", free=False))
+            meaning, slope = "fall in forgone payoff per number", design.stages[0].slope
+            parameters.append(Parameter("slope", meaning, slope, unit="points", free=False))
         return parameters
 
     @property

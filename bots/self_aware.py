@@ -8,7 +8,6 @@ from bots.continuation import JACOBIAN_CELLS, System, between, follow, settle
 from bots.logit import log_logit
 from bots.quantal import END, log_equilibrium, payoff_scale, system_of
 from games.arrays import Floats, Ints
-from games.beauty import SLOPE
 from games.stage import Stage
 
 ROUNDS = 25
@@ -36,7 +35,7 @@ class Puzzle:
     def solve(self, role: str) -> Floats:
         """The sophisticated players' log probabilities, [action, case]."""
         log_odds = np.empty_like(self.learners[role])
-        is_qre = (self.like == 1) & (self.slope == SLOPE)
+        is_qre = (self.like == 1) & (self.slope == self.stage.slope)
         if is_qre.any():
             distinct, places = np.unique(self.sensitivity[is_qre], return_inverse=True)
             log_odds[:, is_qre] = log_equilibrium(self.stage, role, distinct)[:, 0, places]

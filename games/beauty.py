@@ -13,7 +13,7 @@ from games.errors import InputError
 from games.exact import plain
 from games.stage import Slope, Stage
 
-SLOPE = 11.0
+SLOPE, PRIZE = 11, 350  # the original experiment's
 TINY = 1e-9
 MAX_DECIMALS = 4
 TICKS = 10**MAX_DECIMALS
@@ -42,6 +42,10 @@ class Beauty(Stage):
     high: int
     prize: float
     decimals: int
+
+    @property
+    def slope(self) -> float:
+        return SLOPE * self.prize / PRIZE
 
     @cached_property
     def numbers(self) -> Floats:
@@ -77,7 +81,9 @@ class Beauty(Stage):
     def triangle(self, centre: Floats, slope: Slope, width: Floats | float = 0.0) -> Floats:
         """max(0, prize - slope * max(0, |j - centre| - width)) for each number j."""
         miss = np.abs(self.numbers.reshape(-1, *[1] * centre.ndim) - centre) - width
-        return np.maximum(0, self.prize - (SLOPE if slope is None else slope) * np.maximum(0, miss))
+        return np.maximum(
+            0, self.prize - (self.slope if slope is None else slope) * np.maximum(0, miss)
+        )
 
     def payoff_vectors(self, role: str, moves: Floats, signals: Floats, slope: Slope) -> Floats:
         """Subjects never see the winning number, so forgone payoffs are a triangle around T."""
@@ -112,7 +118,10 @@ class Beauty(Stage):
         mean, numbers = self.mean_of(belief), along_first(self.numbers, belief)
         variance = (self.group_size - 1) * ((numbers - mean) ** 2 * belief).sum(axis=0)
         deviation = np.maximum(self.best_number(np.sqrt(variance), self.group_size), TINY)
-        best, fall = self._expected_best(mean), np.maximum(SLOPE if slope is None else slope, TINY)
+        best, fall = (
+            self._expected_best(mean),
+            np.maximum(self.slope if slope is None else slope, TINY),
+        )
         miss, foot = np.abs(numbers - best) / deviation, self.prize / fall / deviation
         rounding = _overshoot(np.abs(miss - foot)) + _overshoot(miss + foot) - 2 * _overshoot(miss)
         return self.triangle(best, slope) + fall * deviation * rounding

@@ -33,6 +33,11 @@ class Stage(ABC):
         return self.roles[self.roles.index(role) - 1]
 
     @property
+    def slope(self) -> float:
+        """How fast a beauty contest's forgone payoffs fall, unless a model says otherwise."""
+        return 0.0
+
+    @property
     def window(self) -> int:
         """W: 1 if there is a pure equilibrium, else the smallest equilibrium support."""
         return 1

@@ -12,20 +12,20 @@ from bots.registry import register
 from bots.static import StaticModel, log_floored
 from bots.thinking import MAX_TAU, hierarchy, log_poisson_shares
 from games.arrays import Floats
-from games.beauty import SLOPE, Beauty
+from games.beauty import PRIZE, SLOPE, Beauty
 from games.design import Design
 from games.errors import InputError
 from games.stage import Stage
 
 TYPICAL_TAU = 1.5
 MAX_FREE_LEVEL = 12
-REACH = 350 / SLOPE  # numbers from the triangle's peak to its foot, as in the original experiment
+REACH = PRIZE / SLOPE  # numbers from the triangle's peak to its foot
 
 
 def aim(stage: Beauty, role: str, belief: Floats) -> Floats:
-    """The triangle around p times the belief's mean. Its width does not depend on the prize."""
+    """The triangle around p times the belief's mean."""
     target = np.clip(float(stage.p) * stage.mean_of(belief), stage.low, stage.high)
-    return stage.triangle(target, stage.prize / REACH)
+    return stage.triangle(target, None)
 
 
 def respond_unrounded(stage: Beauty, payoffs: Floats, sensitivity: float | Floats) -> Floats:

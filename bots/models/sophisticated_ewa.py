@@ -13,7 +13,6 @@ from bots.quantal import MAX_ACTIONS, can_trace
 from bots.registry import get_model, register
 from bots.self_aware import Puzzle
 from games.arrays import Bools, Floats, Ints
-from games.beauty import SLOPE
 from games.design import Design
 from games.feedback import Feedback
 
@@ -105,7 +104,11 @@ class SophisticatedEWA(StageModel):
             shadow.role: shadow.forecast(values, situation, _of_seats(own, new))
             for shadow, own in zip(self._shadows(situation), state.shadows, strict=True)
         }
-        given = values["alpha_perceived"], values["lambda"], values.get("slope", SLOPE)
+        given = (
+            values["alpha_perceived"],
+            values["lambda"],
+            values.get("slope", situation.stage.slope),
+        )
         shape = np.broadcast_shapes(
             *map(np.shape, given), *(f.shape[1:] for f in forecasts.values())
         )
