@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import Field, PlainSerializer, PlainValidator
 
-from bots.agents import Agents
+from bots.simulator import play_out
 from bots.spec import Agent, line_up, parse_agent
 from games.catalog import load_design, make_design
 from games.design import Design, Seconds, Settings
 from games.draws import SEED_LIMIT, Draws
 from games.errors import InputError
+from games.kinds import TrustDesign
 
 MAX_LIVE_SEATS = 2000
 
@@ -90,4 +91,5 @@ class Plan(Settings):
                 f"{asked} agents leave no seat for a person in a group of {design.group_size}. "
                 "To play with agents alone, use bgtlab pilot."
             )
-        Agents(self.line_up(design), design.play(self.draws(1))).moves()
+        brief = {"sequences": 1} if isinstance(design, TrustDesign) else {"periods": 1}
+        play_out(load_design(design, brief), self.line_up(design), self.draws(1))

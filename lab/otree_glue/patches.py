@@ -1,5 +1,6 @@
 """Closes the traps in oTree 6.0.15 that lose data, hang a lab or leak."""
 
+import logging
 import os
 import random
 import sys
@@ -83,6 +84,8 @@ def _limit_sockets() -> None:
         self.max_size, self.available_extensions = MAX_BODY_BYTES, None
 
     WebSocketProtocol.__init__ = __init__
+    # It prints a traceback whenever a tab closes abruptly.
+    logging.getLogger("websockets.server").setLevel(logging.CRITICAL)
 
 
 def _extend_templates() -> None:
