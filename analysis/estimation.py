@@ -111,7 +111,8 @@ def find_peak(
     )
     best = summit.heights.argmax()
     peak = confirm(surface, summit.points[best], summit.heights[best], rng)
-    others = summit.heights[summit.settled & (summit.heights < peak.loglik - 0.01)]
+    below = peak.loglik - summit.heights
+    others = summit.heights[summit.settled & (below > 0.01)]
     return peak._replace(others=tuple(others.tolist()))
 
 

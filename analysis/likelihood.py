@@ -11,6 +11,8 @@ from bots.model import Model, Values
 from bots.registry import check_suited
 from games.arrays import Floats
 
+BUFFER = 1024  # elements; with numpy's larger default, broadcasting copies more than it saves
+
 
 class Likelihood:
     """A value is a float, or an array shaped [batch, 1] or [batch, subject]."""
@@ -37,7 +39,11 @@ class Likelihood:
     def contributions(self, values: Values) -> Floats:
         """Each subject's log-likelihood, [batch, subject]."""
         batch = max((len(v) for v in values.values() if isinstance(v, np.ndarray)), default=1)
-        pieces = [panel.contributions(self.model, own, batch) for panel, own in self._split(values)]
+        with np.errstate():  # which restores the buffer's size
+            np.setbufsize(BUFFER)
+            pieces = [
+                panel.contributions(self.model, own, batch) for panel, own in self._split(values)
+            ]
         return np.concatenate(pieces, axis=1)
 
     def forecasts(self, values: Values) -> Iterator[tuple[int, Forecast]]:

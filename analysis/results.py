@@ -21,7 +21,6 @@ from games.design import Design
 from games.errors import InputError
 
 
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Fit(Printed):
     """`table` has a row for each parameter. `covariance` is NaN where `se` is."""

@@ -1,6 +1,6 @@
-"""What the commands `fit` and `test` share."""
+"""What the commands that fit models share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -44,8 +44,28 @@ def names(lists: Iterable[str] | None) -> list[str]:
     return [name.strip() for text in lists or () for name in text.split(",") if name.strip()]
 
 
-def class_models(given: str | None) -> int | list[str]:
-    return int(given) if given and given.isdecimal() else names([given or ""])
+def common_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of every command that fits models, as `analysis` takes them."""
+    from games.catalog import parse_settings
+
+    return {name: given[name] for name in ("design", "initial", "seed", "workers", "ray")} | {
+        "settings": parse_settings(given["settings"] or ()),
+        "columns": pairs(given["columns"]),
+        "options": pairs(given["option"]),
+        "fix": numbers(given["fix"]),
+        "free": names(given["free"]),
+    }
+
+
+def arguments(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The options that `fit` and `test` share."""
+    classes = given["classes"] or ""
+    return common_arguments(given) | {
+        "classes": int(classes) if classes.isdecimal() else names([classes]),
+        "random": names(given["random"]),
+        "bootstrap": given["bootstrap"],
+        "starts": given["starts"],
+    }
 
 
 def prepare(out: Path | None) -> None:

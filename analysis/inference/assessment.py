@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.estimation import Peak, confirm
 from analysis.inference.bootstrap import Refits
-from analysis.inference.clusters import FEWEST, Clusters, critical_value
+from analysis.inference.clusters import Clusters, critical_value
 from analysis.inference.covariance import FLAT, Precision, precision_of
 from analysis.inference.profiles import profile
 from games.arrays import Bools, Floats
@@ -77,7 +77,9 @@ def tabulate(
     regular = status == ""
     covariance = np.where(regular & regular[:, None], covariance, np.nan)
     estimates, errors = space.natural(peak.point), np.sqrt(np.diag(covariance))
-    wald = estimates + np.outer([-1, 1], _critical(precision, clusters) * errors)
+    # With few clusters the sandwich is often too small by chance, so it only widens an interval.
+    least = critical_value(np.inf) * precision.classical
+    wald = estimates + np.outer([-1, 1], np.maximum(_critical(precision, clusters) * errors, least))
     profiled = ~np.isnan(ends[:, 0])
     low, high = np.where(profiled, ends.T, np.clip(wald, *space.bounds))
     interval = np.select([profiled, regular], ["profile", "t"], "")
@@ -121,7 +123,7 @@ def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | Non
         yield "No subject is known to have chosen twice, so every choice is taken as independent."
     elif clusters.unit == "subject" and (regular & precision.clustered).any():
         yield (
-            f"There are too few groups to cluster by (under {FEWEST}), so standard errors are "
+            "There are too few groups to cluster by, so standard errors are "
             "clustered by subject. They are too small if subjects who meet share errors."
         )
     if (few := regular & ~precision.clustered).any():

@@ -11,6 +11,7 @@ from scipy.special import stdtrit
 from games.arrays import Floats, Ints
 
 FEWEST = 5  # with fewer clusters, the spread between them says too little
+FEWEST_PER_TREATMENT = 3
 LEVEL = 0.95
 
 
@@ -32,6 +33,14 @@ class Clusters:
     def factor(self) -> float:
         """The small-sample factor on a variance: G / (G - 1)."""
         return len(self) / self.freedom
+
+    def variance_of_sum(self, by_subject: Floats) -> Floats:
+        """Of the rows' sums, from how the clusters of each treatment differ."""
+        by_cluster, variance = self.sums(by_subject), np.zeros((len(by_subject),) * 2)
+        for stratum in np.flatnonzero(np.bincount(self.strata) > 1):
+            own = by_cluster[:, self.strata == stratum]
+            variance += own.shape[1] * np.cov(own)  # which divides by G - 1
+        return variance
 
     def sums(self, by_subject: Floats) -> Floats:
         """Add up [..., subject] to [..., cluster]."""
@@ -58,7 +67,8 @@ def clusters_of(subjects: pd.DataFrame) -> Clusters:
     scored = subjects[subjects["n"] > 0]
     scored = scored.assign(treatment=scored.get("treatment", ""))
     unit, codes = "group", scored.groupby(["treatment", "session", "group"], observed=True).ngroup()
-    if codes.max() + 2 - scored["treatment"].nunique() < FEWEST:
+    groups = codes.groupby(scored["treatment"]).nunique()
+    if (groups - 1).sum() < FEWEST - 1 or groups.min() < FEWEST_PER_TREATMENT:
         unit, codes = "subject", pd.Series(np.arange(len(scored)), scored.index)
     strata = np.zeros(codes.max() + 1, int)
     strata[codes] = pd.factorize(scored["treatment"])[0]

@@ -20,7 +20,8 @@ class Precision(NamedTuple):
     """Arrays run over the free parameters."""
 
     covariance: Floats
-    spread: Floats  # standard errors in coordinates from the curvature alone, with none held
+    classical: Floats  # standard errors from the curvature alone
+    spread: Floats  # the same in coordinates, and with none held on its bound
     inflation: Floats  # the clustered variance over the curvature's
     carriers: Ints  # the subjects whose likelihood depends on the parameter
     on_bound: Bools
@@ -41,41 +42,40 @@ def precision_of(peak: Peak, clusters: Clusters) -> Precision:
     """
     space, point = peak.surface.space, peak.point
     scores, information, _ = peak.shape
-    by_cluster = clusters.sums(scores)
-    by_cluster -= by_cluster.mean(axis=1, keepdims=True)
-    meat = clusters.factor * by_cluster @ by_cluster.T
+    meat = clusters.variance_of_sum(scores)
     carriers = (np.abs(scores) > FELT).sum(axis=1)
     few = carriers < FEWEST
 
     def sandwich(information: Floats, moving: Bools) -> tuple[Floats, Floats]:
-        """The covariance, and the variances that the curvature alone would give."""
+        """The covariance, and the one that the curvature alone would give."""
         inverse = np.zeros_like(information)
         inverse[np.ix_(moving, moving)] = np.linalg.inv(
             positive(information[np.ix_(moving, moving)], LEAST_INFORMATION)
         )
         mixed = np.where(few | few[:, None], information, meat)
         robust = inverse @ positive(mixed, 0) @ inverse
-        return np.where(few & few[:, None], inverse, robust), np.diag(inverse)
+        return np.where(few & few[:, None], inverse, robust), inverse
 
-    flat = (
-        sandwich(information, ~peak.shape.pressing)[1] > FLAT**2
-    )  # a ridge may well end on a bound
+    # A ridge may well end on a bound, so only what presses on one is held for this.
+    flat = np.diag(sandwich(information, ~peak.shape.pressing)[1]) > FLAT**2
     held = ((point <= space.lower) | (point >= space.upper)) & ~flat
-    covariance, variances = sandwich(information, ~held)
+    covariance, classical = sandwich(information, ~held)
+    variances = np.diag(classical)
     inflation, spread = np.diag(covariance) / np.where(held, 1, variances), np.sqrt(variances)
     if held.any():
         # Beyond a bound the likelihood need not curve down; the scores then stand in for that.
         curved = np.linalg.eigvalsh(information).min() > 0
         robust, released = sandwich(information if curved else scores @ scores.T, held | ~held)
         typical = np.median(inflation[~held]) if not held.all() else 0
-        inflation = np.where(held, np.maximum(np.diag(robust) / released, typical), inflation)
-        spread = np.sqrt(released)
+        spread = np.sqrt(np.diag(released))
+        inflation = np.where(held, np.maximum(np.diag(robust) / spread**2, typical), inflation)
     width = space.upper - space.lower
     ranged = np.isfinite(space.bounds).all(axis=0)
     untold = few & ranged & (carriers > 0) & (held | (np.sqrt(variances) > VAGUE * width))
     jacobian = space.jacobian(point)
     return Precision(
         covariance=jacobian @ covariance @ jacobian.T,
+        classical=np.sqrt(np.diag(jacobian @ classical @ jacobian.T)),
         spread=spread,
         inflation=np.where(few, 1, inflation),
         carriers=carriers,

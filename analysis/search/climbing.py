@@ -21,6 +21,7 @@ LONGEST_STEP = 1.0
 LEAST_DAMPING = 1e-6
 FAR = 1.0  # while steps gain more than this, old curvature is out of date
 SCORING_STEPS = 8  # BHHH crawls where terms are few or alike, so BFGS takes over after these
+HOPELESS = 1000  # a start that trails the best by this many of its steps is given up
 MERGED = 0.1  # two starts this close are on one hill
 
 
@@ -67,6 +68,8 @@ def climb(
             aims[live] += steps
             near = np.abs(aims[live, None] - aims).max(axis=2) < MERGED
             going &= ~(near & (heights > heights[live, None])).any(axis=1)
+            if number >= SCORING_STEPS:
+                going &= heights[live] + HOPELESS * hoped >= heights.max()
         live, steps, hoped = live[going], steps[going], hoped[going]
         if not len(live):
             break

@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -54,26 +54,10 @@ def fit(
 ) -> None:
     """Estimate a model by maximum likelihood, with clustered standard errors."""
     import analysis
-    from games.catalog import parse_settings
 
     fitting.prepare(out)
-    arguments: dict[str, Any] = {
-        "design": design,
-        "settings": parse_settings(settings or ()),
-        "columns": fitting.pairs(columns),
-        "initial": initial,
-        "options": fitting.pairs(option),
-        "fix": fitting.numbers(fix),
-        "free": fitting.names(free),
-        "classes": fitting.class_models(classes),
-        "random": fitting.names(random),
-        "bootstrap": bootstrap,
-        "profile": () if profile == ["none"] else fitting.names(profile) or None,
-        "starts": starts,
-        "seed": seed,
-        "workers": workers,
-        "ray": ray,
-    }
+    arguments = fitting.arguments(locals())
+    arguments["profile"] = () if profile == ["none"] else fitting.names(profile) or None
     if len(data) == 1:
         if share:
             raise InputError("--share is for treatments: give more than one DATA.")

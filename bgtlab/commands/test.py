@@ -38,26 +38,8 @@ def test(
 ) -> None:
     """Test a restriction by likelihood ratio, also where it lies on a bound."""
     import analysis
-    from games.catalog import parse_settings
 
     fitting.prepare(out)
-    result = analysis.likelihood_ratio(
-        data,
-        model,
-        null[0] if len(null) == 1 and "=" not in null[0] else fitting.numbers(null),
-        design=design,
-        settings=parse_settings(settings or ()),
-        columns=fitting.pairs(columns),
-        initial=initial,
-        options=fitting.pairs(option),
-        fix=fitting.numbers(fix),
-        free=fitting.names(free),
-        classes=fitting.class_models(classes),
-        random=fitting.names(random),
-        bootstrap=bootstrap,
-        starts=starts,
-        seed=seed,
-        workers=workers,
-        ray=ray,
-    )
+    hypothesis = null[0] if len(null) == 1 and "=" not in null[0] else fitting.numbers(null)
+    result = analysis.likelihood_ratio(data, model, hypothesis, **fitting.arguments(locals()))
     fitting.deliver(result, as_json, out)

@@ -37,7 +37,8 @@ def test_standard_errors_are_the_clustered_sandwich_of_the_plain_loop():
         6 / 5 * bread @ scores @ scores.T @ bread, 2e-3
     )
     row = fit.table.loc["lambda"]
-    assert row.high - row.estimate == pytest.approx(stats.t.ppf(0.975, 5) * row.se)
+    reach = max(stats.t.ppf(0.975, 5) * row.se, 1.96 * (-bread[1, 1]) ** 0.5)
+    assert row.high - row.estimate == pytest.approx(reach, 1e-3)
     assert (fit.clusters, fit.cluster_unit, fit.warnings) == (6, "group", ())
 
 
@@ -148,6 +149,13 @@ def test_a_pooled_fit_that_shares_nothing_is_the_separate_fits():
     assert row.estimate == pytest.approx(low.values["delta"] - high.values["delta"], abs=1e-3)
     assert row.se == pytest.approx(np.hypot(high.table.se["delta"], low.table.se["delta"]), 1e-2)
     assert row.p == pytest.approx(2 * stats.t.sf(abs(row.estimate / row.se), 18))
+
+
+def test_a_treatment_of_one_group_is_not_taken_for_exact():
+    data = {"many": simulated(ZERO), "one": simulated(ZERO, 1, seed=3)}
+    fit = analysis.fit_pooled(data, "cournot", initial="zero")
+    assert fit.cluster_unit == "subject"
+    assert fit.table.se["lambda[one]"] > fit.table.se["lambda[many]"]
 
 
 def test_parameters_are_shared_across_designs():
