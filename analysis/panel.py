@@ -17,7 +17,7 @@ from games.feedback import Feedback
 
 SUBJECT = ["session", "group", "subject"]
 BLOCK_CELLS = 16_000  # actions x subjects: arrays of this size stay in the processor's cache
-BATCH_CELLS = 40_000  # the same, times parameter vectors
+BATCH_CELLS = 120_000  # the same, times parameter vectors
 CACHED_CELLS = 10_000_000  # payoff vectors are kept between evaluations up to this many cells
 
 # Freeing one large block teaches glibc's allocator to keep arrays of our size for reuse. Otherwise
