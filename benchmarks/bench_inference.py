@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,14 +12,28 @@ from analysis.parallel import run_tasks
 from benchmarks.measure import Result
 from bots.registry import get_model
 from bots.simulator import simulate
+from bots.spec import Agent
 from games.catalog import load_design
+from games.design import Design
 
 REPLICATIONS = 1000
 DESIGN = load_design("cdg")
-# What is tested, the model, the null, its initial attractions, and the replications.
+
+
+class Null(NamedTuple):
+    what: str
+    model: str
+    values: dict[str, float]
+    design: Design
+    sessions: int
+    replications: int
+    initial: str | None = None
+
+
 NULLS = [
-    ("`ewa`, kappa = 0", "ewa", {"kappa": 0.0}, "zero", 1000),
-    ("`ewa`, delta = 1 and kappa = 0", "ewa", {"delta": 1.0, "kappa": 0.0}, "zero", 1000),
+    Null("`ewa`, kappa = 0", "ewa", {"kappa": 0}, DESIGN, 10, 1000, "zero"),
+    Null("no transfer", "population-ewa", {"tau": 0}, load_design("dissimilar_games"), 3, 400),
+    Null("no thinking, which hides lambda", "ch", {"tau": 0}, load_design("mixed_4x4"), 2, 400),
 ]
 
 
@@ -29,8 +44,9 @@ def run(seed: int) -> Iterator[Result]:
         share = 100 * np.mean([hits[name] for hits in covered])
         detail = f"`ewa` on 10 `cdg` groups, {REPLICATIONS:,} replications"
         yield Result(f"Coverage of the default 95% interval of {name}", share, "%", detail, 92, 98)
-    for what, *case, count in NULLS:
-        yield _size(what, run_tasks(partial(_statistics, *case), seeds[:count], label="Size"))
+    for null in NULLS:
+        pairs = run_tasks(partial(_statistics, null), seeds[: null.replications], label="Size")
+        yield _size(null.what, pairs)
 
 
 def _covered(seed: int) -> dict[str, bool]:
@@ -40,12 +56,11 @@ def _covered(seed: int) -> dict[str, bool]:
     return {name: fit.table.low[name] <= truth[name] <= fit.table.high[name] for name in fit.free}
 
 
-def _statistics(model: str, null: dict, initial: str, seed: int) -> tuple[float, float]:
-    spec = ",".join([f"{model}:initial={initial}", *(f"{n}={v}" for n, v in null.items())])
-    data = from_simulation(DESIGN, simulate(DESIGN, [spec], 10, seed))
-    test = analysis.likelihood_ratio(
-        data, model, null, initial=initial, bootstrap=1, profile=(), seed=seed
-    )
+def _statistics(null: Null, seed: int) -> tuple[float, float]:
+    model = get_model(null.model, {"initial": null.initial} if null.initial else {})
+    agent = Agent(model, model.values(null.design, null.values))
+    data = from_simulation(null.design, simulate(null.design, [agent], null.sessions, seed))
+    test = analysis.likelihood_ratio(data, model, null.values, bootstrap=1, profile=(), seed=seed)
     return test.statistic, test.simulated[0]
 
 
