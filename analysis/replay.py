@@ -65,8 +65,8 @@ def _controls(play: Play, rows: pd.DataFrame, simulated: bool) -> Ints:
     # An idle borrower's row does not say who sat there, but only a person is paid.
     idle = np.where(rows["paid"].to_numpy() != 0, Source.HUMAN, Source.TAKEOVER)
     sources = np.where(sources == Source.IDLE, idle, sources)
-    absent = Source.MISSED if play.design.leaves_out_absent else Source.TAKEOVER
-    sources[np.isin(sources, (Source.MISSED, Source.TAKEOVER))] = absent
+    if not play.design.leaves_out_absent:
+        sources[sources == Source.MISSED] = Source.TAKEOVER
     return np.where(virtual[place] & (sources == Source.HUMAN), Source.AGENT, sources)
 
 

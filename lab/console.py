@@ -36,7 +36,7 @@ def console_view(live: LiveSession) -> dict[str, Any]:
         "over": session.is_over,
         "capacity": session.plan.capacity,
         "message": session.message,
-        "people": [_person(session, p, bool(live.screens.get(p.number))) for p in session.people],
+        "people": [_person(session, p, live.is_connected(p)) for p in session.people],
         "groups": [_group(group, clock) for group in session.groups],
         "observed": chart.observed([group.play for group in session.groups]),
     }

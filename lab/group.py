@@ -77,6 +77,8 @@ class Group:
         """Every seat's move and its source, were the turn to close now."""
         design, game = self.design, self.on_screen.game
         sources = [self._source(seat) for seat in range(design.group_size)]
+        if self.choices and self._leaves_someone_alone(sources):
+            sources = [Source.TAKEOVER if each == Source.MISSED else each for each in sources]
         moves = {seat: choice.label for seat, choice in self.choices.items()}
         for_agents = [s for s in self.movers if s not in moves and sources[s] != Source.MISSED]
         if for_agents:
@@ -95,6 +97,12 @@ class Group:
             return Source.AGENT if self.plan.simulated else Source.HUMAN
         left_out = self.design.leaves_out_absent and not person.handed_over
         return Source.MISSED if left_out else Source.TAKEOVER
+
+    def _leaves_someone_alone(self, sources: list[Source]) -> bool:
+        """Whether leaving out the absent would leave a seat with nobody to be paid against."""
+        seats = zip(self.design.seat_roles, sources, strict=True)
+        roles = [role for role, source in seats if source != Source.MISSED]
+        return len(roles) == 1 or 0 < len(set(roles)) < len(self.design.roles)
 
     def absentees(self) -> list[Person]:
         """Those who had to choose in the open turn and have not."""

@@ -9,6 +9,7 @@ from lab.person import Person
 from lab.session import Session
 
 KINDS = (
+    "interrupted",
     *("start_requested", "paused", "resumed", "time_added", "message_sent", "ended"),
     *("handed_over", "handed_back", "move_offered", "moved", "penalty_waived", "recovered"),
 )
@@ -42,7 +43,7 @@ def _for_session(session: Session, now: float, action: str, value: str) -> None:
         case "start":
             _require(not session.started, "Play has already started.")
             _require(any(p.stage == "lobby" for p in session.people), "Nobody is ready yet.")
-            _require(not session.paused, "Resume the session first.")
+            _require(session.is_running, "Resume the session first.")
             session.record(now, "start_requested")
             schedule.start(session, now)
         case "pause":

@@ -19,10 +19,14 @@ from lab.session import Session
 
 Request = Callable[[Session, float], Any]
 RETRY_SECONDS = 2.0
+CHANGES_PAY = {"finished", "ended", "penalty_waived", "arrived"}
 logger = logging.getLogger("bgtlab")
 
 
 class Screen(Protocol):
+    @property
+    def is_replaced(self) -> bool: ...
+
     def refresh(self, from_scratch: bool = False) -> None: ...
 
 
@@ -35,7 +39,9 @@ class LiveSession:
         self, code: str, log: Log, lock: asyncio.Lock, on_milestone: Callable[["LiveSession"], None]
     ) -> None:
         self.code, self.log, self.lock, self.on_milestone = code, log, lock, on_milestone
-        self.session = Session(log.read(code))
+        self.session = session = Session(log.read(code))
+        if not session.is_over and any(p.stage in ("lobby", "play") for p in session.people):
+            session.interrupt()  # a clock was running when the last server stopped
         self.screens: defaultdict[int, list[Screen]] = defaultdict(list)  # by person
         self.failure: str | None = None
         self._stale = False  # memory holds events that the log refused
@@ -73,9 +79,10 @@ class LiveSession:
             if self._stale:
                 self._reload()
             session = self.session
-            before = session.is_over, session.is_settled
+            was_settled = session.is_settled
             results = [request(session, arrived) for request, arrived in requests]
-            if session.unsaved:
+            kinds = {event.kind for event in session.unsaved}
+            if kinds:
                 self.log.append(self.code, session.unsaved)
                 session.unsaved = []
                 self._set_failure(None)
@@ -86,7 +93,7 @@ class LiveSession:
             for screen in self.screens.get(person.number, ()):
                 screen.refresh()
         session.changed.clear()
-        if before != (session.is_over, session.is_settled):
+        if session.is_over and (kinds & CHANGES_PAY or session.is_settled != was_settled):
             self.on_milestone(self)
         return results
 
@@ -103,7 +110,7 @@ class LiveSession:
 
     def _reload(self) -> None:
         self.session, self._stale = Session(self.log.read(self.code)), False
-        self.session.changed.clear()
+        self.session.interrupt()
 
     def _set_failure(self, failure: str | None) -> None:
         if self.failure and not failure:
@@ -116,8 +123,11 @@ class LiveSession:
                 self.set_online(self.session.people[number], time.time())
                 screen.refresh(from_scratch=True)
 
+    def is_connected(self, person: Person) -> bool:
+        return any(not screen.is_replaced for screen in self.screens.get(person.number, ()))
+
     def set_online(self, person: Person, now: float) -> None:
-        if not self.screens[person.number]:
+        if not self.is_connected(person):
             person.online_since = None
         elif person.online_since is None:
             person.online_since = self.session.clock(now)
@@ -126,16 +136,18 @@ class LiveSession:
         """Wake when the next thing is due, or soon to try again after a failure."""
         if self._timer:
             self._timer.cancel()
-        if self.failure:
-            request: Request = _try_again
+        if self.failure or self._can_recover():
+            request: Request = self._try_again
             delay = RETRY_SECONDS
         else:
             request, delay = schedule.advance, schedule.seconds_until_due(self.session, time.time())
         if delay < math.inf:
             self._timer = asyncio.get_running_loop().call_later(delay, self.submit, request)
 
+    def _can_recover(self) -> bool:
+        return self.session.interrupted and any(map(self.is_connected, self.session.people))
 
-def _try_again(session: Session, now: float) -> None:
-    session.interrupted = True
-    session.recover(now)
-    schedule.advance(session, now)
+    def _try_again(self, session: Session, now: float) -> None:
+        if self._can_recover():
+            session.recover(now)
+        schedule.advance(session, now)

@@ -77,7 +77,7 @@ class Lab:
         return self._pages[plan.number].replace(placeholder, socket_path)
 
     def _milestone(self, live: LiveSession) -> None:
-        """Play is over, or the last questionnaire is in: tell oTree the pay, and back up."""
+        """Play is over, pay has changed since, or all are done: tell oTree the pay, and back up."""
         try:
             self.store_pay(live.session)
         except Exception:
@@ -87,7 +87,7 @@ class Lab:
 
     def _back_up(self, session: Session) -> None:
         moment = time.strftime("%Y-%m-%d-%H%M%S")
-        name = f"{moment}-session-{session.plan.number}-{session.length}.sqlite3"
+        name = f"{moment}-session-{session.plan.number}-{session.length:06}.sqlite3"
         try:
             self.log.back_up(self.study.folder / "backups" / name)
         except Exception:

@@ -33,8 +33,6 @@ class Session:
         self._last = created
         for event in later:
             self.apply(event)
-        # Rebuilt in mid-play: the clock stands where the log ends until a subject is back.
-        self.interrupted = self.started and not self.is_over
 
     @property
     def is_over(self) -> bool:
@@ -56,21 +54,19 @@ class Session:
 
     def clock(self, now: float) -> float:
         """Seconds since the session was created, without pauses and outages."""
-        if self._stopped_at is not None:
-            now = self._stopped_at
-        elif self.interrupted:
-            now = self._last.time
-        return now - self.created_at - self._stopped_for
+        return (self._stopped_at or now) - self.created_at - self._stopped_for
 
     def record(self, now: float, kind: str, **data: Any) -> None:
-        self.recover(now)
         event = Event(self.length, now, kind, data)
         self.apply(event)
         self.unsaved.append(event)
 
+    def interrupt(self) -> None:
+        """After a crash or a failed commit: stop the clock where the log ends."""
+        self.record(self._last.time, "interrupted")
+
     def recover(self, now: float) -> None:
         if self.interrupted:
-            self.interrupted = False
             self.record(now, "recovered", seconds=self.design.decision_seconds)
 
     def apply(self, event: Event) -> None:
@@ -86,6 +82,11 @@ class Session:
             self.changed.update(self.people)
         getattr(self, f"_on_{event.kind}")(**data)
         self._last = event
+
+    def _set_clock(self, paused: bool, interrupted: bool) -> None:
+        self._stopped_for += self._time - (self._stopped_at or self._time)
+        self.paused, self.interrupted = paused, interrupted
+        self._stopped_at = None if self.is_running else self._time
 
     def _move_on(self, people: Iterable[Person], stage: Step) -> None:
         for person in people:
@@ -117,6 +118,8 @@ class Session:
 
     def _on_returned(self, person: Person) -> None:
         person.misses = 0
+        if person.online_since is not None:  # a part of a period is no ground for a penalty
+            person.online_since = self._clock
 
     def _on_answered(self, person: Person, answers: dict[str, str]) -> None:
         person.answers = answers
@@ -156,13 +159,15 @@ class Session:
         group.phase = "over"
         self._move_on(group.present, "questionnaire")
 
+    def _on_interrupted(self) -> None:
+        self._set_clock(self.paused, interrupted=True)
+
     def _on_recovered(self, seconds: float) -> None:
-        """The outage comes off the clock, and each open turn gets its full time again."""
-        if not self.paused:
-            self._stopped_for += self._time - self._last.time
+        """Each open turn gets its full time again."""
+        self._set_clock(self.paused, interrupted=False)
         for group in self.groups:
             if group.phase == "decide":
-                group.deadline = max(group.deadline, self.clock(self._time) + seconds)
+                group.deadline = max(group.deadline, self._clock + seconds)
 
     # What the experimenter does
 
@@ -170,11 +175,10 @@ class Session:
         """Only logged: `started` follows."""
 
     def _on_paused(self) -> None:
-        self.paused, self._stopped_at = True, self._time
+        self._set_clock(True, self.interrupted)
 
     def _on_resumed(self) -> None:
-        self._stopped_for += self._time - (self._stopped_at or self._time)
-        self.paused, self._stopped_at = False, None
+        self._set_clock(False, self.interrupted)
 
     def _on_time_added(self, seconds: float) -> None:
         for group in self.groups:
@@ -184,7 +188,8 @@ class Session:
         person.handed_over = True
 
     def _on_handed_back(self, person: Person) -> None:
-        person.handed_over, person.misses = False, 0
+        person.handed_over = False
+        self._on_returned(person)
 
     def _on_penalty_waived(self, person: Person) -> None:
         person.waived = True
@@ -197,7 +202,7 @@ class Session:
 
     def _on_ended(self) -> None:
         """Finished periods are paid; the open one counts for nobody."""
-        self._on_resumed()
+        self._set_clock(paused=False, interrupted=False)
         if not self.started:
             self._on_started(self.design.group_size, [], [])
         for group in self.groups:

@@ -26,7 +26,7 @@ from lab import chart, export, schedule
 from lab.console import console_view
 from lab.interventions import intervene
 from lab.live import LiveSession, StorageError
-from lab.otree_glue.sessions import LAB
+from lab.otree_glue.sessions import LAB, other_apps_pay
 from lab.payments import in_money, payment_file, payments, receipt_words
 from lab.seat_socket import key_cookie
 from lab.session import Session
@@ -160,6 +160,7 @@ class Move(AdminView):
     def _move(self, live: LiveSession, number: int) -> Response:
         link, key = live.session.plan.links[number], secrets.token_hex(16)
         _act(live, lambda session, now: session.record(now, "moved", person=number, key=key))
+        live.set_online(live.session.people[number], time.time())
         response = RedirectResponse(f"/InitializeParticipant/{link}", 302)
         response.set_cookie(key_cookie(link), key, max_age=MONTH, httponly=True)
         return response
@@ -173,7 +174,10 @@ def _show_true_payments() -> None:
         if (live := LAB.find(view.session.code)) is None:
             return dict(original(view))
         session = live.session
-        owed = list(payments(session))
+        owed = [
+            payment._replace(earnings=payment.earnings + extra, total=payment.total + extra)
+            for payment, extra in zip(payments(session), other_apps_pay(view.session), strict=True)
+        ]
         rows = [
             SimpleNamespace(
                 code=payment.code,

@@ -14,6 +14,7 @@ import otree.export
 import otree.middleware
 import otree.session
 from otree import settings
+from otree.models import Participant
 from otree.templating import ibis_loader
 from otree.templating.template import Template
 from uvicorn.protocols.websockets.websockets_impl import WebSocketProtocol
@@ -35,7 +36,7 @@ def apply() -> None:
     otree.session.NON_EDITABLE_FIELDS.add("real_world_currency_per_point")  # see point_value
     _protect_database_file()
     _tame_prodserver()
-    _keep_labels_as_text()
+    _clean_exports()
     _limit_sockets()
     _extend_templates()
     _install_gateway()
@@ -66,13 +67,18 @@ def _tame_prodserver() -> None:
     os.environ.pop("OTREE_SKIP_CSRF", None)
 
 
-def _keep_labels_as_text() -> None:
+def _clean_exports() -> None:
+    """oTree's own exports hold no participant's label, and no text that a spreadsheet would run."""
     sanitize = otree.export.sanitize_for_csv
 
     def for_csv(value: Any) -> Any:
         return spreadsheet_safe(sanitize(value)) if isinstance(value, str) else sanitize(value)
 
     otree.export.sanitize_for_csv = for_csv
+    fields = otree.export.get_fields_for_csv
+    otree.export.get_fields_for_csv = lambda model: [
+        name for name in fields(model) if (model, name) != (Participant, "label")
+    ]
 
 
 def _limit_sockets() -> None:

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from decimal import Decimal
 from typing import Any
 
 import otree.session
 from otree import settings
 from otree.api import Page
+from otree.common import get_models_module
 from otree.currency import RealWorldCurrency
-from otree.database import DBSession
+from otree.database import DBSession, db
 from otree.middleware import lock2
 from otree.models import Participant
+from sqlalchemy.orm import joinedload
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from games.errors import InputError
 from lab.configs import APPS, make_plan
+from lab.payments import payments
 from lab.plan import MAX_LIVE_SEATS, Plan
 from lab.server_state import Lab
 from lab.session import Session
@@ -43,15 +47,29 @@ def _label_of(link: str) -> str:
         return database.query(Participant.label).filter_by(code=link).scalar() or ""
 
 
+def _players(database: Any, session: Any) -> list[Any]:
+    """The players of a session's bgtlab app, in the order of its links."""
+    app = next(app for app in session.config["app_sequence"] if app in APPS)
+    player = get_models_module(app).Player
+    query = database.query(player).filter_by(session_id=session.id)
+    return list(query.options(joinedload(player.participant)).order_by(player.id_in_group))
+
+
 def _store_pay(session: Session) -> None:
     """Give oTree each person's pay beyond the show-up fee, for its exports and REST API."""
-    people = dict(zip(session.plan.links, session.people, strict=True))
     with _database() as database:
-        for participant in database.query(Participant).filter(Participant.code.in_(people)):
-            person = people[participant.code]
-            pay = person.pay(session.design)
-            participant.payoff = pay.total - pay.show_up_fee if pay else 0
-            participant.status = "finished" if person.group else person.stage
+        first = database.query(Participant).filter_by(code=session.plan.links[0]).one()
+        for player, payment in zip(
+            _players(database, first.session), payments(session), strict=True
+        ):
+            player.participant.payoff += payment.earnings - player._payoff
+            player._payoff = payment.earnings
+            player.participant.status = payment.status
+
+
+def other_apps_pay(session: Any) -> list[Decimal]:
+    """What each participant earned in apps that a lab has added to the session."""
+    return [Decimal(player.participant.payoff - player._payoff) for player in _players(db, session)]
 
 
 LAB = Lab(settings.STUDY, is_trial(), lock2, _label_of, _store_pay)

@@ -72,6 +72,7 @@ class Room:
             e._replace(data=json.loads(json.dumps(e.data))) for e in self.session.unsaved
         ]
         self.session = Session([self.created, *self.stored])
+        self.session.interrupt()
         self.now += after
 
     def view(self, number):

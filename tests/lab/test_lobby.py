@@ -35,8 +35,10 @@ def test_a_flexible_group_takes_the_size_of_those_who_came():
     assert (room.view(0)["play"]["group_size"], room.view(0)["play"]["agents"]) == (5, 1)
 
 
-def test_an_online_lobby_starts_by_itself():
+def test_an_online_lobby_starts_by_itself_and_an_outage_does_not_count():
     room = Room("cdg", 7, ready=2, lobby_seconds=120)
+    room.restart(after=500)
+    room.session.recover(room.now)
     room.wait(119)
     assert room.view(0)["stage"] == "lobby"
     room.wait(2)

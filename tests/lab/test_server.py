@@ -162,6 +162,7 @@ def test_a_person_moves_to_another_computer_once(server, stranger):
         assert "/p/" in stranger.post(f"{server.url}/move", form).url
         assert "not known" in stranger.post(f"{server.url}/move", form).text
         await old.until(lambda view: view["stage"] == "moved")
+        assert not server.console(code)["people"][0]["connected"]
         await old.send(type="choose", turn=0, choice="1")
         cookie = {
             "Cookie": "; ".join(f"{name}={value}" for name, value in stranger.cookies.items())
@@ -193,7 +194,7 @@ def test_labels_are_in_the_payment_file_only_and_stay_text(server, stranger, cli
         assert "&lt;/script&gt;" in page and LABELS[1] not in page
         assert all(f"${total:.2f}" in page for total in totals)
     assert f"${sum(totals):.2f}" in server.get(f"/SessionPayments/{code}").text
-    assert ",=1+1" not in server.get("/ExportWide").text
+    assert not any(label in server.get("/ExportWide").text for label in LABELS)
     stored = server.rest(f"get_session/{code}")["participants"]
     assert sorted(5 + p["payoff_in_real_world_currency"] for p in stored) == pytest.approx(
         sorted([*totals, 5])
@@ -238,6 +239,19 @@ def test_exports_during_play_lose_nothing(server, cli, tmp_path):
     path = f"/api/export_app_custom?app=cdg&session_code={code}"
     from_otree = pd.read_csv(io.StringIO(server.admin.get(server.url + path, headers=key).text))
     pd.testing.assert_frame_equal(from_otree, rows, check_dtype=False)
+
+
+def test_a_late_change_of_pay_reaches_the_backups(server, cli, tmp_path):
+    code, links = server.create_session("cdg", 1)
+    server.order(code, "end")
+    run(server.clients(code, links)[0].connect())
+    number = server.console(code)["number"]
+    for _ in range(600):
+        if len(backups := sorted(server.folder.glob(f"backups/*-session-{number}-*.sqlite3"))) == 2:
+            break
+        time.sleep(0.05)
+    cli("payments", "--backup", backups[1], "--session", number, "--out", tmp_path / "owed.csv")
+    assert pd.read_csv(tmp_path / "owed.csv")["total"].tolist() == [7]
 
 
 def test_the_fee_cannot_be_edited_once_subjects_may_have_been_told_it(server):

@@ -19,5 +19,5 @@ def test_a_database_of_format_1_opens_whole(tmp_path, cli):
     assert owed.tolist() == [[8.66, 8.31, 0], [7.15, 7], [8.2], [8.17] * 3]
     assert cli("export", "--study", tmp_path, "--out", tmp_path / "data")[0] == 0
     rows = pd.read_csv(tmp_path / "data" / "decisions.csv")
-    assert rows.groupby("session").size().tolist() == [21, 6, 6, 3]
+    assert rows.groupby("session").size().tolist() == [21, 9, 6, 3]
     assert cli("verify", tmp_path / "data")[0] == 0

@@ -157,6 +157,24 @@ def test_the_penalty_falls_once_spares_the_disconnected_and_can_be_waived():
     assert room.session.people[2].pay(room.session.design).penalty == 0
 
 
+def test_a_seat_handed_back_late_in_a_period_is_not_penalised():
+    room = Room("dissimilar_games", 3)
+    room.order("hand_over", person=0)
+    room.wait(59.5)
+    room.order("hand_back", person=0)
+    room.wait(1)
+    assert [person.penalised for person in room.session.people] == [False, True, True]
+
+
+def test_the_only_one_to_choose_in_mean_matching_is_still_paid():
+    room = Room("dissimilar_games", 2)
+    room.choose(0, "A")
+    room.wait(60.1)
+    other = room.rows(1).iloc[0]
+    assert (other["source"], other["paid"]) == ("takeover", 0)
+    assert room.rows(0)["paid"].item() == {"A": 60, "B": 15, "C": 100, "D": 90}[other["choice"]]
+
+
 def test_the_calculator_gives_the_papers_example_and_can_be_required():
     room = Room("dissimilar_games", 2, ready=1, belief_prompt=True)
     reply = room.send(0, type="calculate", turn=-1, shares=[20, 20, 50, 10])
@@ -238,6 +256,7 @@ def test_nobody_loses_a_period_to_an_outage(paused):
     if paused:
         room.order("pause")
     room.restart(after=3600)
+    room.order("message", value="Please wait.")
     room.wait(3600)
     room.session.recover(room.now)
     if paused:

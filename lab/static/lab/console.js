@@ -42,7 +42,7 @@ function personRow(person) {
     button.onclick = () => order({ action, person: person.number });
     actions.append(button);
   };
-  if (person.move_code) actions.append(element("strong", `Type ${person.move_code} at ${location.origin}/move `));
+  if (person.move_code) actions.append(element("strong", `Type ${person.move_code} at /move on the new computer `));
   if (person.penalised) offer("waive", "Waive penalty");
   if (person.stage === "play") {
     offer(...(person.handed_over ? ["hand_back", "Hand back"] : ["hand_over", "Hand to agent"]));
