@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from analysis.budget import CLOSING_MINUTES, OPENING_MINUTES, Budget, spread
-from analysis.paths import Paths
+from analysis.planning.budget import CLOSING_MINUTES, OPENING_MINUTES, Budget, spread
+from analysis.planning.paths import Paths
 from bots.simulator import batches, play_out, simulate
 from bots.spec import Agent, complete_agents, line_up
 from games.catalog import load_design

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.outcomes import parse_outcome
 from analysis.parallel import run_tasks
-from analysis.samples.difference import Difference
-from analysis.samples.fits import Precision, Rivals
-from analysis.samples.result import Power
-from analysis.samples.sampler import Question, Sampler
+from analysis.planning.difference import Difference
+from analysis.planning.fits import Precision, Rivals
+from analysis.planning.outcomes import parse_outcome
+from analysis.planning.result import Power
+from analysis.planning.sampler import Question, Sampler
 from bots.simulator import MAX_DECISIONS
 from bots.spec import Agent, complete_agents
 from games.catalog import load_design, parse_settings

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from analysis.outcomes import numbers
+from analysis.planning.outcomes import numbers
 from analysis.printing import Printed
 from analysis.tables import Format, Table
 from bots.model import Model

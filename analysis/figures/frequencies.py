@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from analysis.describing.shares import Shares
 from analysis.figures.style import (
     BLUE,
     GREY,
@@ -22,7 +23,6 @@ from analysis.figures.style import (
     styled,
     whole_ticks,
 )
-from analysis.shares import Shares
 from games.arrays import Floats, Ints
 
 MOST_BINS = 25

@@ -7,10 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from analysis.budget import Budget, spread
 from analysis.figures import style
-from analysis.paths import Paths
-from analysis.samples.result import TITLES, Power
+from analysis.planning.budget import Budget, spread
+from analysis.planning.paths import Paths
+from analysis.planning.result import TITLES, Power
 
 DRAWN_GROUPS = 20
 MARKED_POINTS = 40

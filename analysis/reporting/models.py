@@ -7,6 +7,7 @@ from functools import partial
 import pandas as pd
 
 from analysis.comparison.entrants import is_one_shot
+from analysis.describing.self_tuning import RATES
 from analysis.estimation import estimate
 from analysis.figures.courses import courses
 from analysis.figures.cube import ewa_cube
@@ -16,7 +17,6 @@ from analysis.printing import ESTIMATES, significant
 from analysis.reporting.document import Attachment, Bullets, Item, Picture
 from analysis.reporting.people import STEP
 from analysis.reporting.study import Study, Treatment
-from analysis.self_tuning import RATES
 from analysis.tables import Table
 from bots.models.ewa import EWA
 from bots.models.rule_learning import RuleLearning

@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from analysis.describing.shares import Shares
 from analysis.figures import frequencies, trust
 from analysis.figures.cohorts import cohort_paths
-from analysis.outcomes import numbers
+from analysis.planning.outcomes import numbers
 from analysis.reporting.document import Attachment, Item, Picture
 from analysis.reporting.study import Study, Treatment
-from analysis.shares import Shares
 from games.design import SimultaneousDesign
 from games.kinds import TrustDesign
 from games.kinds.crowd import EntryDesign

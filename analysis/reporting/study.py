@@ -12,12 +12,12 @@ from analysis.comparison import Comparison
 from analysis.comparison.entrants import Entrant, is_one_shot
 from analysis.comparison.trials import explain
 from analysis.dataset import Dataset
+from analysis.describing.shares import Shares, choice_shares
 from analysis.estimation import find_peak, surface_of
 from analysis.fitting import infer
 from analysis.likelihood import Likelihood
 from analysis.parallel import run_tasks
 from analysis.results import Fit
-from analysis.shares import Shares, choice_shares
 from analysis.specification import Method, Specification
 from bots.model import Values
 from games.design import Design, SimultaneousDesign

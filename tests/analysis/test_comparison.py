@@ -13,7 +13,7 @@ from analysis.comparison.entrants import entrants_for
 from analysis.comparison.paired import clustered_test, independent_mcnemar
 from analysis.comparison.splits import fold_rows
 from analysis.dataset import from_simulation
-from analysis.hindsight import Hindsight
+from analysis.describing.hindsight import Hindsight
 from analysis.scoring import holdout_rows
 from bots.model import StageModel
 from bots.registry import all_models

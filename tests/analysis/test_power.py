@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import analysis
-from analysis.outcomes import parse_outcome
-from analysis.samples.result import Power
+from analysis.planning.outcomes import parse_outcome
+from analysis.planning.result import Power
 from bots.simulator import batches, play_out, simulate
 from bots.spec import line_up
 from games.catalog import load_design

@@ -10,11 +10,11 @@ from scipy import stats
 import analysis
 from analysis import transfer
 from analysis.dataset import Dataset, from_simulation
+from analysis.describing.self_tuning import self_tuning_rates
+from analysis.describing.shares import choice_shares
 from analysis.likelihood import Likelihood
 from analysis.reporting.files import write
 from analysis.reporting.study import treatments_of
-from analysis.self_tuning import self_tuning_rates
-from analysis.shares import choice_shares
 from analysis.tables import Table, csv_text
 from bots.registry import get_model
 from bots.simulator import simulate

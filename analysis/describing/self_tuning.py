@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.hindsight import Hindsight
+from analysis.describing.hindsight import Hindsight
 from bots.models.self_tuning_ewa import SelfTuningEWA
 from bots.registry import get_model
 from bots.track import Track

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.outcomes import Outcome, mean_of_known
-from analysis.samples.sampler import Sampler
+from analysis.planning.outcomes import Outcome, mean_of_known
+from analysis.planning.sampler import Sampler
 from games.arrays import Floats
 from games.errors import InputError, unknown
 

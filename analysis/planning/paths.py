@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from analysis.outcomes import Outcome, mean_of_known, numbers
+from analysis.planning.outcomes import Outcome, mean_of_known, numbers
 from games.arrays import Floats
 from games.design import Design, SimultaneousDesign
 from games.play import Play

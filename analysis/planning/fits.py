@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.dataset import Dataset
 from analysis.estimation import Estimate, estimate
-from analysis.samples.sampler import Sampler
+from analysis.planning.sampler import Sampler
 from analysis.specification import Specification
 from bots.logit import best_response
 from bots.mixture import Mixture

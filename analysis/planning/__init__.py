@@ -1,0 +1,1 @@
+"""The parts of pilots and power analyses: outcomes, budgets and simulated samples."""

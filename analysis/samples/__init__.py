@@ -1,1 +1,0 @@
-"""Simulated samples of several sizes, and the questions that a power analysis asks of them."""
