@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from analysis import transfer
+from analysis.describing import transfer
 from analysis.figures import transfer as figures
 from analysis.reporting.document import Item, Picture
 from analysis.reporting.study import Treatment

@@ -8,8 +8,8 @@ import pytest
 from scipy import stats
 
 import analysis
-from analysis import transfer
 from analysis.dataset import Dataset, from_simulation
+from analysis.describing import transfer
 from analysis.describing.self_tuning import self_tuning_rates
 from analysis.describing.shares import choice_shares
 from analysis.likelihood import Likelihood
