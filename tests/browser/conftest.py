@@ -53,10 +53,14 @@ class Sitting:
 
 @pytest.fixture
 def sit(browser, server):
-    """Create a session, with a browser tab for each person. A script error fails the test."""
-    context = browser.new_context(viewport=LAPTOP, reduced_motion="reduce")
+    """Create a session, with a browser window for each person. A script error fails the test."""
     everyone, requests = [], []
-    context.on("request", lambda request: requests.append(request.url))
+
+    def window():
+        """Not a tab: Chromium draws those in the background only once a second."""
+        context = browser.new_context(viewport=LAPTOP, reduced_motion="reduce")
+        context.on("request", lambda request: requests.append(request.url))
+        return context.new_page()
 
     def create(config, people=1, server=server, **fields):
         fields = {"seed": 1} | fields
@@ -66,12 +70,13 @@ def sit(browser, server):
         design = Study.read(server.folder).design(fields.get("design", config), {})
         texts = Texts(fields.get("language", "en"), server.folder)
         quiz = questions(load_design(design, changes), texts)
-        subjects = [Subject(context.new_page(), server.start_url(link), quiz) for link in links]
+        subjects = [Subject(window(), server.start_url(link), quiz) for link in links]
         everyone.extend(subjects)
         return Sitting(server, code, subjects)
 
     yield create
-    context.close()
+    for subject in everyone:
+        subject.page.context.close()
     assert [fault for subject in everyone for fault in subject.faults] == []
     assert [url for url in requests if not url.startswith("http://127.0.0.1:")] == []
 

@@ -16,13 +16,14 @@ def timeless(frame):
 
 
 def test_only_the_borrower_gets_the_type(sit):
-    settings = {"group_size": 3, "borrowers": 2, "sequences": 5, "periods": 1}
-    people = sit("trust_game", 3, honest_share="1/2", **settings).begin()
+    settings = {"group_size": 3, "borrowers": 2, "sequences": 40, "periods": 1}
+    session = sit("trust_game", 3, honest_share="1/2", **settings)
+    people = session.begin()
     (lender,) = [subject for subject in people if subject.seat["role"] == "lender"]
     borrowers = [subject for subject in people if subject is not lender]
     borrowers.sort(key=lambda subject: not subject.seat["prompt"]["playing"])
     seen = {"X": set(), "Y": set()}
-    for sequence in range(5):
+    for sequence in range(40):
         borrower, idle = borrowers[sequence % 2], borrowers[1 - sequence % 2]
         lender.choose("loan", sequence + 1)
         expect(borrower.confirm).to_be_visible()
@@ -31,7 +32,10 @@ def test_only_the_borrower_gets_the_type(sit):
             letter = borrower.page.inner_text(".badge").removeprefix("Your type: ")
             seen[letter].add((lender.page.inner_html(".board"), json.dumps(lender.seat["prompt"])))
         expect(idle.page.locator(".badge")).to_have_count(0)
+        if all(seen.values()):
+            break
         borrower.choose("repay")
+    session.order("end")
     lender.finish()
 
     assert len(seen["X"]) == 1 and seen["X"] == seen["Y"]

@@ -34,7 +34,7 @@ def test_every_built_in_design_fits_the_screen_and_takes_a_choice(sit, name):
             assert shown == pytest.approx([row[column] for column in columns], abs=0.005)
     subject.choose(actions[1])
     expect(subject.page.locator(".result")).to_be_visible()
-    (result,) = [result for frame in subject.frames[-3:] for result in history(frame)][:1]
+    result = next(result for frame in subject.frames for result in history(frame))
     assert result["source"] == "human" and result.get("choice", "no_loan") == actions[1]
     assert subject.overflow() == (0, 0)
     subject.page.set_viewport_size(PHONE)
