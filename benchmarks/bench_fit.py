@@ -8,6 +8,7 @@ from pathlib import Path
 from subprocess import run as run_process
 
 import numpy as np
+import pandas as pd
 
 import analysis
 from analysis.dataset import Dataset, Part
@@ -29,6 +30,7 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
 
 def run(seed: int) -> Iterator[Result]:
     yield _simulation(seed)
+    yield _default_simulation(seed)
     yield _fit("zero", seed)
     yield _fit("ch", seed)
     if sys.platform != "win32":
@@ -42,10 +44,22 @@ def _simulation(seed: int) -> Result:
     loop = seconds(lambda: rows.extend(baseline.loop_simulation(5 * GROUPS, seed, values)))
     agents = ["ewa:initial=zero"]
     ours = seconds(lambda: tables.append(simulate(baseline.DESIGN, agents, 5 * GROUPS, seed)), 5)
-    earnings = np.array(rows)[:, -1], tables[0]["payoff"].to_numpy()
+    _check_same_earnings(rows, tables[0])
+    return speed_up("Simulating `ewa`, 3,500 subjects by 15 periods", loop, ours, 100)
+
+
+def _default_simulation(seed: int) -> Result:
+    rows, tables = [], []
+    loop = seconds(lambda: rows.extend(baseline.loop_pilot(5 * GROUPS, seed)))
+    ours = seconds(lambda: tables.append(simulate(baseline.DESIGN, (), 5 * GROUPS, seed)), 5)
+    _check_same_earnings(rows, tables[0])
+    return speed_up("Simulating the default agents, 3,500 subjects by 15 periods", loop, ours, 100)
+
+
+def _check_same_earnings(rows: list[tuple], table: pd.DataFrame) -> None:
+    earnings = np.array(rows)[:, -1], table["payoff"].to_numpy()
     theirs, own = (payoffs.reshape(5 * GROUPS, -1).mean(axis=1) for payoffs in earnings)
     assert abs(theirs.mean() - own.mean()) < 5 * np.sqrt((theirs.var() + own.var()) / len(own))
-    return speed_up("Simulating `ewa`, 3,500 subjects by 15 periods", loop, ours, 100)
 
 
 def _fit(initial: str, seed: int) -> Result:

@@ -56,6 +56,29 @@ def loop_simulation(groups: int, seed: int, values: np.ndarray) -> list[tuple]:
     return rows
 
 
+def loop_pilot(groups: int, seed: int) -> list[tuple]:
+    """The same rows from the default agents: self-tuning EWA, starting from thinking levels."""
+    lam, size, actions = DESIGN.agent_lambda, DESIGN.group_size, len(TABLE)
+    levels = loops.ch_types(TABLE, lam, column_odds=lambda odds: loops.median_odds(odds, size))
+    shares, weights = np.array([share for share, _ in levels]), np.linspace(1, 0, actions)
+    rng, rows = np.random.default_rng(seed), []
+    for group in range(groups):
+        states = [(levels[k][1], 1.0) for k in rng.choice(len(levels), size, p=shares)]
+        medians, counts = np.zeros(actions), np.zeros((size, actions))
+        for t in range(1, DESIGN.periods + 1):
+            choices = [rng.choice(actions, p=loops.logit(own, lam)) for own, _ in states]
+            median = sorted(choices)[size // 2]
+            medians[median] += 1
+            surprise = ((medians / t - (np.arange(actions) == median)) ** 2).sum()
+            phi, payoffs = 0.5 / t + (1 - 1 / t) * (1 - surprise / 2), TABLE[:, median]
+            for seat, choice in enumerate(choices):
+                counts[seat, choice] += 1
+                kappa = 0.5 / t + (1 - 1 / t) * (1 - 2 * np.sort(counts[seat]) @ weights / t)
+                states[seat] = loops.ewa_step(*states[seat], payoffs, choice, phi, phi, kappa)
+                rows.append((group, t, seat, choice, payoffs[choice]))
+    return rows
+
+
 def jax_refits(subjects: list, weights: np.ndarray, start: np.ndarray) -> tuple[np.ndarray, float]:
     """Estimates from zero attractions for each row of subjects' weights, and the seconds that they
     took once compiled. Raises ImportError without JAX."""

@@ -13,7 +13,7 @@ from games.draws import Draws
 from games.errors import InputError
 from games.play import Play
 
-BATCH_SEATS = 4096  # small enough for the processor's cache
+BATCH_SEATS = 8192  # small enough for the processor's cache
 BATCH_DECISIONS = 500_000
 MAX_DECISIONS = 10**9
 MAX_GROUP_DECISIONS = 20_000_000

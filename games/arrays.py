@@ -12,12 +12,12 @@ Bools = NDArray[np.bool_]
 
 def nearest_action(moves: Floats) -> Ints:
     """Each move's action index, with halves rounded up and -1 where no move was made."""
-    return np.where(np.isnan(moves), -1, np.floor(moves + 0.5)).astype(np.intp)
+    return np.fmax(moves + 0.5, -1).astype(np.intp)
 
 
 def one_hot(indices: Ints, size: int) -> Floats:
     """Indicators along a new first axis; all zero where the index is -1."""
-    return np.equal.outer(np.arange(size), indices).astype(float)
+    return np.equal.outer(np.arange(size, dtype=np.int16), indices.astype(np.int16)).astype(float)
 
 
 def along_first(values: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """The decision table: a row for each seat that plays in a period."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,50 +27,62 @@ def decision_table(play: Play, seat_models: Sequence[str]) -> pd.DataFrame:
         return pd.DataFrame(columns=list(COLUMNS))
     shape = (len(play.draws), len(records), records[0].seats.shape[1])
 
-    def stacked(field: str) -> NDArray[Any]:
-        return np.stack([getattr(record, field) for record in records], axis=1).ravel()
+    # Fresh memory is most of the cost, so working columns are as narrow as they can be.
+    def stacked(field: str, dtype: type) -> NDArray[Any]:
+        return np.stack([getattr(r, field) for r in records], axis=1, dtype=dtype).ravel()
 
     def spread(values: Any, axis: int) -> Ints:
         others = tuple(other for other in range(3) if other != axis)
         return np.broadcast_to(np.expand_dims(np.asarray(values), others), shape).ravel()
 
-    seats, sources, partners = stacked("seats"), stacked("sources"), stacked("partners")
-    groups, games = spread(play.draws.groups, 0), spread([record.game for record in records], 1)
-    roles = np.array([design.roles.index(role) for role in design.seat_roles])[seats]
-    first_subject = (groups - 1) * design.group_size + 1
-    by_agent = (sources == Source.AGENT) | (sources == Source.TAKEOVER)
-    payoffs = stacked("payoffs")
+    seats, partners = stacked("seats", np.int32), stacked("partners", np.int32)
+    sources, payoffs = stacked("sources", np.int8), stacked("payoffs", float)
+    games = spread(np.array([record.game for record in records], np.int16), 1)
+    roles = np.array([design.roles.index(role) for role in design.seat_roles], np.int8).take(seats)
+    first_subject = spread((play.draws.groups - 1) * design.group_size + 1, 0)
+    by_agent = (sources == Source.AGENT.value) | (sources == Source.TAKEOVER.value)
     columns = {
         "session": spread(play.draws.sessions, 0),
-        "group": groups,
+        "group": spread(play.draws.groups, 0),
         "subject": first_subject + seats,
         "game": _labelled(games, design.game_names),
         "period": spread([record.period for record in records], 1),
         "role": _labelled(roles, design.roles),
-        "choice": choice_labels(design, games, roles, stacked("moves")),
+        "choice": choice_labels(design, games, roles, stacked("moves", float)),
         "partner": pd.arrays.IntegerArray(first_subject + partners, partners < 0),
-        "type": _labelled(stacked("honest"), [*TYPES, ""]),
+        "type": _labelled(stacked("honest", np.int8), [*TYPES, ""]),
         "source": _labelled(sources, SOURCES),
         "agent_model": _labelled(np.where(by_agent, seats, -1), [*seat_models, ""]),
         "payoff": payoffs,
-        "paid": np.where(stacked("credited"), payoffs, 0.0),
-        "response_time": stacked("seconds"),
+        "paid": np.where(stacked("credited", bool), payoffs, 0.0),
+        "response_time": stacked("seconds", float),
     }
     return pd.DataFrame(columns, copy=False)
 
 
 def _labelled(indices: Ints, labels: Sequence[str]) -> pd.Categorical:
+    codes, kind = _categories(tuple(labels))
+    return pd.Categorical.from_codes(codes.take(indices), dtype=kind, validate=False)
+
+
+@lru_cache(maxsize=64)
+def _categories(labels: tuple[str, ...]) -> tuple[Ints, pd.CategoricalDtype]:
     codes, distinct = pd.factorize(np.array(labels, dtype=object))
-    return pd.Categorical.from_codes(codes[indices], list(distinct), validate=False)
+    kind = pd.CategoricalDtype(list(distinct))
+    return pd.Categorical.from_codes(codes, dtype=kind).codes, kind
 
 
 def choice_labels(design: Design, games: Ints, roles: Ints, moves: Floats) -> pd.Categorical:
     """Label each distinct (game, role, move) once."""
-    move_codes, distinct = pd.factorize(moves, use_na_sentinel=False)
-    sizes = (len(design.game_names), len(design.roles), len(distinct))
-    codes, keys = pd.factorize(np.ravel_multi_index((games, roles, move_codes), sizes))
+    keys, bits = pd.factorize(moves.view(np.int64), size_hint=100)  # whole numbers hash faster
+    distinct = bits.view(float)
+    sizes = (len(distinct), len(design.game_names), len(design.roles))
+    for part, size in ((games, sizes[1]), (roles, sizes[2])):
+        keys *= size
+        keys += part
+    codes, found = pd.factorize(keys, size_hint=100)
     labels = [
         "" if np.isnan(distinct[move]) else design.label(game, design.roles[role], distinct[move])
-        for game, role, move in zip(*np.unravel_index(keys, sizes), strict=True)
+        for move, game, role in zip(*np.unravel_index(found, sizes), strict=True)
     ]
     return _labelled(codes, labels)

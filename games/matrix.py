@@ -72,6 +72,10 @@ class MeanMatrix(Matrix):
         counts = signals[: len(self.columns(role))]
         return np.nan_to_num(times(self.table(role), counts) / counts.sum(axis=0))
 
+    def earned(self, role: str, moves: Floats, signals: Floats) -> Floats:
+        chosen = one_hot(nearest_action(moves), len(self.actions(role)))
+        return (chosen * self.payoff_vectors(role, moves, signals, None)).sum(axis=0)
+
     def shown(self, role: str, move: float, signal: Floats) -> dict[str, Any]:
         return {
             "shares": self.seen(role, signal).tolist(),

@@ -78,12 +78,9 @@ class Stage(ABC):
     def shown(self, role: str, move: float, signal: Floats) -> dict[str, Any]:
         """One seat's signal, for its browser."""
 
+    @abstractmethod
     def earned(self, role: str, moves: Floats, signals: Floats) -> Floats:
         """The payoff of each move; 0 without a move or a signal."""
-        choices = nearest_action(moves)
-        vectors = self.payoff_vectors(role, moves, signals, None)
-        payoffs = np.take_along_axis(vectors, choices[None], axis=0)[0]
-        return np.where((choices < 0) | np.isnan(signals[0]), 0.0, payoffs)
 
     def label(self, role: str, move: float) -> str:
         return self.actions(role)[int(move)]
@@ -111,7 +108,11 @@ class TableStage(Stage):
         """The chance of each column when others draw independently from `belief`."""
 
     def payoff_vectors(self, role: str, moves: Floats, signals: Floats, slope: Slope) -> Floats:
-        return self.table(role)[:, nearest_action(signals[0])]
+        return self.table(role).take(nearest_action(signals[0]), axis=1)
+
+    def earned(self, role: str, moves: Floats, signals: Floats) -> Floats:
+        payoffs = self.table(role)[nearest_action(moves), nearest_action(signals[0])]
+        return np.where(np.isnan(moves + signals[0]), 0.0, payoffs)
 
     def seen(self, role: str, signals: Floats) -> Floats:
         return one_hot(nearest_action(signals[0]), len(self.columns(role)))

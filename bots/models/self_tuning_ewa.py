@@ -9,19 +9,21 @@ from bots.attractions import AttractionModel, Attractions
 from bots.logit import TIE
 from bots.model import Situation, Values
 from bots.registry import register
-from games.arrays import Floats, along_first
+from games.arrays import Floats
 from games.feedback import Feedback
 
 
 def change_detector(history: Floats, recent: Floats) -> Floats:
     """1 - sum_k (h_k - r_k)^2 / 2: 1 when recent play is like all play so far."""
-    return 1 - ((history - recent) ** 2).sum(axis=0) / 2
+    surprise = history - recent
+    return 1 - np.einsum("k...,k...", surprise, surprise) / 2
 
 
 def concentration(frequencies: Floats) -> Floats:
     """The Gini index 1 - 2 sum_k f_(k) (m - k) / (m - 1), over ascending frequencies."""
-    weights = along_first(np.linspace(1, 0, len(frequencies)), frequencies)
-    return 1 - 2 * (np.sort(frequencies, axis=0) * weights).sum(axis=0)
+    m = len(frequencies)
+    weights = np.arange(m)[::-1] / (m - 1)
+    return 1 - 2 * np.einsum("k...,k", np.sort(frequencies, axis=0), weights)
 
 
 def smoothed(value: Any, periods: Any) -> Any:
@@ -45,8 +47,10 @@ class History(NamedTuple):
 
     def stability(self) -> Floats:
         """The unsmoothed phi."""
-        recent = sum(self.recent) / np.minimum(len(self.recent), self.periods)
-        return change_detector(self.seen / self.periods, recent)
+        recent, window = self.recent[0], len(self.recent)
+        if window > 1:
+            recent = sum(self.recent) / np.minimum(window, self.periods)
+        return change_detector(self.seen * (1 / self.periods), recent)
 
 
 State = tuple[Attractions, History]
@@ -69,7 +73,7 @@ class SelfTuningEWA(AttractionModel):
     def rates(self, history: History, payoffs: Floats, chosen: Floats) -> tuple[Any, Any, Any]:
         """phi, delta and kappa."""
         phi = smoothed(history.stability(), history.periods)
-        kappa = smoothed(concentration(history.chosen / history.periods), history.periods)
+        kappa = smoothed(concentration(history.chosen * (1 / history.periods)), history.periods)
         return phi, phi / len(history.recent), kappa
 
     def start(self, values: Values, situation: Situation) -> State:

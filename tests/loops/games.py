@@ -137,8 +137,11 @@ class Beauty:
     high: int
     players: int
     prize: float = 350
-    slope: float = 11
+    slope: float | None = None
     window = 1
+
+    def __post_init__(self):
+        self.slope = self.slope or 11 * self.prize / 350
 
     def labels(self, role):
         return list(range(self.low, self.high + 1))
