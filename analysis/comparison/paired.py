@@ -9,7 +9,7 @@ from scipy.special import ndtr, stdtr
 
 from games.arrays import Floats, Ints
 
-SAME = 1e-6  # scores this near differ only by where the search stopped
+SAME = 1e-3  # scores this near differ only by where the search stopped
 COLUMNS = [
     *("model", "rival", "loglik_difference", "vuong", "vuong_p"),
     *("hit_difference", "mcnemar", "mcnemar_p", "mcnemar_p_independent"),
@@ -24,10 +24,10 @@ def clustered_test(differences: Floats, clusters: Ints) -> tuple[float, float]:
     """
     sums, sizes = np.bincount(clusters, differences), np.bincount(clusters)
     count = len(sums)
-    if np.abs(differences).max() < SAME:
+    if np.abs(differences).max() < SAME or abs(sums.sum()) < SAME:
         return 0.0, 1.0
     spread = ((sums - sizes * differences.mean()) ** 2).sum()
-    if count < 2 or not spread > SAME**2:
+    if count < 2 or not spread > 1e-12:
         return np.nan, np.nan
     t = sums.sum() / np.sqrt(count / (count - 1) * spread)
     return float(t), float(2 * stdtr(count - 1, -abs(t)))

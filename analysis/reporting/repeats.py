@@ -50,10 +50,11 @@ def repeated_games(treatment: Treatment) -> Iterator[Item]:
         partial(figures.differences_by_period, differences),
         differences.reset_index(),
     )
+    tests = transfer.paired_tests(counts)
     yield Table(
         "transfer_tests",
         "Paired t-tests on the second run's share minus the first's",
-        transfer.paired_tests(counts),
+        tests.assign(df_groups=tests["df_groups"].where(tests["df_groups"] > 0)),
         {
             "contrast": ("Difference in", ""),
             "rule": ("Play", ""),
@@ -63,7 +64,7 @@ def repeated_games(treatment: Treatment) -> Iterator[Item]:
             "df_pairs": ("df", "d"),
             "p_pairs": ("p", p_value),
             "t_groups": ("Groups: t", ".2f"),
-            "df_groups": ("df", "d"),
+            "df_groups": ("df", ".0f"),
             "p_groups": ("p", p_value),
         },
         "The first test is the paper's, with an observation for each group and pair of games. A "
