@@ -1,6 +1,7 @@
 """Loading decisions from a data folder, a table or a DataFrame."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from games.catalog import load_design
 from games.data_folder import DECISIONS, read_runs
 from games.design import Design
 from games.errors import InputError
+from games.kinds import TrustDesign
+from games.kinds.matrix import PairDesign
 from games.manifest import MANIFEST
 
 
@@ -54,7 +57,18 @@ def load(
             "--design with a built-in name or a design file."
         )
     design = load_design(design, settings)
-    return _dataset(name, [(_not_empty(open_sheet(source, columns)), design)])
+    dataset = _dataset(name, [(_not_empty(open_sheet(source, columns)), design)])
+    if _assumes_group_size(dataset.parts[0]):
+        return replace(dataset, name=f"{name} (one-shot, taken as groups of {design.group_size})")
+    return dataset
+
+
+def _assumes_group_size(part: Part) -> bool:
+    """Whether payoffs depend on a size of group that these first choices do not show."""
+    if isinstance(part.design, PairDesign | TrustDesign) or part.decisions["period"].max() > 1:
+        return False
+    sizes = part.decisions.groupby(["session", "group", "game_index"]).size()
+    return bool((sizes != part.design.group_size).any())
 
 
 def _load_folder(

@@ -24,7 +24,7 @@ def check_subjects(rows: Layout) -> None:
     )
     repeated = (np.diff(rows.meetings, prepend=-1) == 0) & (np.diff(rows.subjects, prepend=-1) == 0)
     absent = [name for name in ("session", "group", "game", "period") if name not in rows.sheet]
-    hint = f" If a column ({', '.join(absent)}) tells them apart, name it with --columns."
+    hint = f" If a column ({', '.join(absent)}) tells them apart, name it with --columns.{{unused}}"
     rows.refuse(
         repeated,
         "subject",
@@ -66,7 +66,7 @@ def check_periods(rows: Layout, together: bool) -> None:
             (rows.periods == last) & (last < group_last),
             "period",
             f"{SUBJECT} stops after {MOMENT}, but the group goes on to period {{end}}. Is the file "
-            f"cut short? {MISSED}",
+            f"cut short? {MISSED}{{unused}}",
             end=group_last,
         )
 
@@ -82,7 +82,8 @@ def check_sizes(rows: Layout, any_size: bool) -> None:
         rows.sizes < 2 if any_size else rows.sizes != size,
         "group",
         f"{GROUP} has a size of {{size}} in {MOMENT}, but the design has groups of {size}. "
-        + " ".join(filter(None, hints)),
+        + " ".join(filter(None, hints))
+        + "{unused}",
         size=rows.sizes,
     )
 
@@ -98,7 +99,7 @@ def check_partners(rows: Layout, all_present: bool) -> None:
             named & (met < 0),
             "partner",
             f"partner {{partner}} has no row in {GROUP} in {MOMENT}. Is the file cut short? If the "
-            "partners' rows are not in it, add a column other_choice.",
+            "partners' rows are not in it, add a column other_choice.{unused}",
         )
     rows.refuse(met == own, "partner", "subject {subject} cannot be their own partner.")
     rows.refuse(
@@ -120,7 +121,7 @@ def check_trust(rows: Layout, design: TrustDesign) -> None:
         np.where(lends, place > 0, (place == 0) | ~np.roll(lends, 1)),
         "role",
         f"{MOMENT} in {GROUP} must have one lender's row and at most one borrower's. Is a row "
-        "missing or repeated?",
+        "missing or repeated?{unused}",
     )
     expected = per(rows.spells, lends, "cumsum")
     rows.refuse(
@@ -173,5 +174,5 @@ def check_ending(rows: Layout, together: bool) -> None:
         "period",
         f"the file seems cut short: it ends with {GROUP if together else SUBJECT} in {MOMENT}, and "
         f"{'others went on' if last_stops_early else 'others lack that period'}. If play did end "
-        "there, add the absent rows with an empty choice.",
+        "there, add the absent rows with an empty choice.{unused}",
     )

@@ -9,13 +9,12 @@ import pandas as pd
 
 from analysis.reading import otree
 from analysis.reading.files import read_table
-from analysis.reading.sheet import Sheet, as_text
+from analysis.reading.sheet import Sheet, as_text, in_words
 from analysis.reading.text import folded, is_blank
 from games.decisions import COLUMNS
 from games.errors import InputError, unknown
 
 OURS = (*COLUMNS, "other_choice", "count")
-LISTED_COLUMNS = 40
 
 
 def open_sheet(data: Path | pd.DataFrame, columns: Mapping[str, str] | None = None) -> Sheet:
@@ -50,13 +49,22 @@ def _select(sheet: Sheet, asked: Mapping[str, str]) -> Sheet:
             f"{sheet.name} has no column 'choice'. Name the one that holds the choices with "
             f"--columns choice=NAME. {_listed(header)}"
         )
-    return replace(sheet, cells=pd.DataFrame(cells, sheet.cells.index, copy=False), theirs=theirs)
+    settled = {*map(folded, theirs.values()), *asked}
+    spare = [_is_offered(name) and folded(name) not in settled for name in header]
+    return replace(
+        sheet,
+        cells=pd.DataFrame(cells, sheet.cells.index, copy=False),
+        theirs=theirs,
+        unused=sheet.cells.set_axis(header, axis=1).loc[:, spare],
+    )
+
+
+def _is_offered(name: str) -> bool:
+    return bool(name) and not name.startswith(otree.BOOKKEEPING)
 
 
 def _listed(header: list[str]) -> str:
-    names = [name for name in header if name and not name.startswith(otree.BOOKKEEPING)]
-    more = ", ..." * (len(names) > LISTED_COLUMNS)
-    return f"Its columns: {', '.join(names[:LISTED_COLUMNS])}{more}."
+    return f"Its columns: {in_words(list(filter(_is_offered, header)))}."
 
 
 def _without_filler(sheet: Sheet) -> Sheet:
@@ -67,10 +75,10 @@ def _without_filler(sheet: Sheet) -> Sheet:
         heading &= (sheet.cells[column] == name).to_numpy()
     if (empty | heading).any():
         sheet = sheet.rows(~(empty | heading))
-    unused = [
+    valueless = [
         name for name in sheet.cells if name != "choice" and _has_no_values(sheet.cells[name])
     ]
-    return replace(sheet, cells=sheet.cells.drop(columns=unused))
+    return replace(sheet, cells=sheet.cells.drop(columns=valueless))
 
 
 def _has_no_values(column: pd.Series) -> bool:

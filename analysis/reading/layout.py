@@ -36,7 +36,9 @@ class Layout:
         self.lines = self.table.index.to_numpy()
 
     def refuse(self, faulty: Any, column: str, problem: str, **details: ArrayLike) -> None:
-        self.sheet.refuse(self.table, faulty, column, problem, **details)
+        """As `Sheet.refuse`, where the template may also name {unused} columns."""
+        unused = self.sheet.unused_hint
+        self.sheet.refuse(self.table, faulty, column, problem, unused=unused, **details)
 
     @cached_property
     def sizes(self) -> Ints:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.reading.ids import read_ids, read_subjects
 from analysis.reading.shapes import one_row_each, with_borrowers
-from analysis.reading.sheet import Sheet
+from analysis.reading.sheet import Sheet, as_text, in_words
 from analysis.reading.text import Labels, amount, is_blank, number, whole_number
 from games.arrays import Floats, Ints
 from games.beauty import MAX_DECIMALS, Beauty
@@ -81,6 +81,8 @@ def _moments(sheet: Sheet, design: Design) -> tuple[Ints, Ints]:
     elif len(names) > 1 and "period" not in sheet:
         sheet.need("game", f"since the design has {len(names)} games")
     if "period" not in sheet:
+        if lengths.max() > 1 and "subject" not in sheet and "count" not in sheet:
+            _check_one_shot(sheet, lengths.max())
         return games, np.ones(len(sheet), np.intp)
 
     def period(text: str, limit: int) -> int:
@@ -95,6 +97,23 @@ def _moments(sheet: Sheet, design: Design) -> tuple[Ints, Ints]:
     rounds = sheet.read("period", lambda text: period(text, lengths.sum()))
     games = np.searchsorted(np.cumsum(lengths), rounds)
     return games, rounds - (np.cumsum(lengths) - lengths)[games]
+
+
+def _check_one_shot(sheet: Sheet, periods: int) -> None:
+    """Refuse what may be repeated play, with its subjects and periods under other names."""
+    repeating = [str(name) for name, column in sheet.unused.items() if _repeats(column)]
+    if repeating:
+        raise InputError(
+            f"{sheet.name} has no column 'subject' or 'period', but the design has {periods} "
+            f"periods, and values repeat in columns that are not in use: {in_words(repeating)}. "
+            "Name the ids and periods with --columns subject=NAME --columns period=NAME (and "
+            "group or session). If each row is another person's only choice, add --set periods=1."
+        )
+
+
+def _repeats(column: pd.Series) -> bool:
+    counts = as_text(column).value_counts()
+    return not all(map(is_blank, counts.index[counts > 1]))
 
 
 def _roles(sheet: Sheet, design: Design) -> Ints:

@@ -1,6 +1,6 @@
 """A table's cells as text, with the place that each came from."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from games.csv_text import as_typed
 from games.errors import InputError
 
 MAX_ROWS = 10_000_000
+LISTED_COLUMNS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,12 +25,19 @@ class Sheet:
     line_word: str = "line"
     theirs: Mapping[str, str] = field(default_factory=dict)  # the file's name for each column
     may_be_cut: bool = True
+    unused: pd.DataFrame = field(default_factory=pd.DataFrame)  # the file's other columns
 
     def __len__(self) -> int:
         return len(self.cells)
 
     def __contains__(self, column: str) -> bool:
         return column in self.cells
+
+    @property
+    def unused_hint(self) -> str:
+        """To end an error whose cause may be a column that we did not recognise."""
+        names = list(self.unused)
+        return f" Columns not in use: {in_words(names)}." if names else ""
 
     def rows(self, which: Bools | Ints) -> "Sheet":
         return replace(self, cells=self.cells.iloc[which])
@@ -59,7 +67,7 @@ class Sheet:
         if column not in self:
             raise InputError(
                 f"{self.name} needs a column '{column}', {why}. If it has another name there, "
-                f"add --columns {column}=NAME."
+                f"add --columns {column}=NAME.{self.unused_hint}"
             )
 
     def read(self, column: str, parse: Callable[..., Any], *context: Ints) -> NDArray[Any]:
@@ -102,6 +110,10 @@ def as_text(column: pd.Series) -> pd.Categorical:
     texts = [as_typed(str(value).strip()) for value in values]
     merged, texts = pd.factorize(np.array([*texts, ""], dtype=object))
     return pd.Categorical.from_codes(merged.astype(np.int32)[codes], texts, validate=False)
+
+
+def in_words(names: Sequence[str]) -> str:
+    return ", ".join(names[:LISTED_COLUMNS]) + ", ..." * (len(names) > LISTED_COLUMNS)
 
 
 def check_size(name: str, rows: int) -> None:

@@ -273,3 +273,47 @@ def test_a_dataframe_is_named_by_row_and_left_as_it_was():
 def test_numbers_with_any_marks(cents, marks):
     text = f"{cents / 100:,.2f}".translate(str.maketrans(",.", marks))
     assert readings(text) == [cents / 100]
+
+
+RENAMED = "pair,{id},round,choice 1,1,1,stag 1,2,1,hare 1,1,2,hare 1,2,2,hare "
+
+
+def test_repeated_play_under_other_names_is_not_taken_for_one_shot(load):
+    with pytest.raises(InputError, match=r"use: pair, \{id\}, round\..*--columns.*--set periods=1"):
+        load(RENAMED, PAIRS)
+    named = load(RENAMED, PAIRS, columns={"subject": "{id}", "period": "round"})
+    assert named.decisions["subject"].nunique() == 2
+    assert load(RENAMED, PAIRS, settings={"periods": 1}).decisions["subject"].nunique() == 4
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "name,note,choice ann,,stag bob,,hare cy,late,hare ",
+        "subject,sex,choice 1,f,stag 2,f,hare 3,m,hare ",
+        "lab,choice,count x,stag,1 x,hare,2 ",
+    ],
+)
+def test_one_shot_tables_may_have_other_columns(load, lines):
+    assert load(lines, PAIRS).decisions["subject"].nunique() == 3
+
+
+@pytest.mark.parametrize(
+    ("design", "columns", "unused"),
+    [
+        (PAIRS, {"period": "round"}, "pair, {id}"),
+        (PAIRS, {"subject": "{id}"}, "pair, round"),
+        (MINIMUM, {"subject": "{id}", "period": "round"}, "pair"),
+    ],
+)
+def test_errors_name_the_columns_that_are_not_in_use(load, design, columns, unused):
+    lines = RENAMED.replace("stag", "1").replace("hare", "2") if design is MINIMUM else RENAMED
+    with pytest.raises(InputError) as error:
+        load(lines, design, columns=columns)
+    assert str(error.value).endswith(f"Columns not in use: {unused}.")
+
+
+def test_one_shot_choices_say_what_size_of_group_they_are_taken_for(load):
+    guesses = "choice 10 20 30 40 "
+    assert load(guesses, "beauty_contest").name == "t.csv (one-shot, taken as groups of 7)"
+    assert load(guesses, "beauty_contest", settings={"group_size": 4}).name == "t.csv"
