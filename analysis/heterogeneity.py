@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.dataset import Dataset
 from analysis.likelihood import Likelihood
-from analysis.panel import SUBJECT, Forecast, select
+from analysis.panel import SUBJECT, Forecast, batch_size, select
 from bots.logit import log_logit, log_sum_exp
 from bots.mixture import class_values, mix
 from bots.model import Model, Values
@@ -179,7 +179,7 @@ class RandomCoefficients(Heterogeneous):
         return individual(self.parameters, values, dict(zip(self.names, normals, strict=True)))
 
     def _joint(self, values: Values) -> Floats:
-        batch = max((len(value) for value in values.values() if np.ndim(value)), default=1)
+        batch = batch_size(values)
         draws = self.normals.shape[1]
         repeated = {
             name: np.tile(value, (draws, 1)) if np.ndim(value) and len(value) > 1 else value
@@ -190,7 +190,7 @@ class RandomCoefficients(Heterogeneous):
         return given + self.log_weights[:, None, None]
 
     def contributions(self, values: Values) -> Floats:
-        batch = max((len(value) for value in values.values() if np.ndim(value)), default=1)
+        batch = batch_size(values)
         size = max(1, CHUNK_CELLS // (self.normals.shape[1] * len(self.subjects)))
         everyone = np.arange(len(self.subjects))
         chunks = (select(values, slice(i, i + size), everyone) for i in range(0, batch, size))

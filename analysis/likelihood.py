@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.panel import Forecast, Panel, select
+from analysis.panel import Forecast, Panel, batch_size, select
 from bots.model import Model, Values
 from bots.registry import check_suited
 from games.arrays import Floats
@@ -38,7 +38,7 @@ class Likelihood:
 
     def contributions(self, values: Values) -> Floats:
         """Each subject's log-likelihood, [batch, subject]."""
-        batch = max((len(v) for v in values.values() if isinstance(v, np.ndarray)), default=1)
+        batch = batch_size(values)
         with np.errstate():  # which restores the buffer's size
             np.setbufsize(BUFFER)
             pieces = [

@@ -54,6 +54,11 @@ def number_subjects(decisions: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
     return grouped.size().index.to_frame(index=False), grouped.ngroup().to_numpy()
 
 
+def batch_size(values: Values) -> int:
+    """How many parameter vectors the values hold."""
+    return max((len(v) for v in values.values() if isinstance(v, np.ndarray)), default=1)
+
+
 def select(values: Values, batch: slice, subjects: Ints) -> Values:
     """The values of some parameter vectors and some subjects."""
     chosen = {}
@@ -153,6 +158,10 @@ class StagePanel:
 
     def _all_steps(self, block: Block) -> Iterable[Step]:
         return self._steps.get(block) or self._make_steps(block)
+
+    def histories(self) -> Iterator[Iterator[Step]]:
+        """The periods in order, for one block of subjects after another."""
+        return map(self._make_steps, self._blocks)
 
     def _steps_to_score(self, model: StageModel, block: Block) -> Iterable[Step]:
         """The periods on which the scored choices can depend."""

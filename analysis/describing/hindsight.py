@@ -1,7 +1,5 @@
 """What each subject was shown, and what another choice would have paid them."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import pandas as pd
 
@@ -22,10 +20,6 @@ class Hindsight(StagePanel):
         self._meeting, self._place = meetings.ngroup().to_numpy(), meetings.cumcount().to_numpy()
         self._met = np.full((meetings.ngroups, self._place.max() + 1), np.nan)
         self._met[self._meeting, self._place] = decisions["move"]
-
-    def histories(self) -> Iterator[Iterator[Step]]:
-        """The periods in order, for one block of subjects after another."""
-        return map(self._make_steps, self._blocks)
 
     def payoffs(self, step: Step, seats: Ints, moves: Floats) -> Floats:
         """What some seats of a step would have earned by other moves, all others' staying."""

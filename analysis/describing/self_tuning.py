@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.describing.hindsight import Hindsight
+from analysis.panel import StagePanel
 from bots.models.self_tuning_ewa import SelfTuningEWA
 from bots.registry import get_model
 from bots.track import Track
-from games.design import SimultaneousDesign
 
 RATES = ["phi", "delta", "kappa"]
 
@@ -22,9 +21,9 @@ def self_tuning_rates(data: Dataset) -> pd.DataFrame:
     assert isinstance(model, SelfTuningEWA)
     tables = []
     for part in data.parts:
-        assert isinstance(part.design, SimultaneousDesign)
+        assert isinstance(part.panel, StagePanel)
         rates, values = np.full((len(part.decisions), 3), np.nan), model.values(part.design)
-        for history in Hindsight(part.design, part.decisions).histories():
+        for history in part.panel.histories():
             game = None
             for step in history:
                 feedback, learned = step.feedback, step.feedback.complete

@@ -68,6 +68,10 @@ def bin_starts(actions: int) -> Ints:
     return np.arange(0, actions - (width > 1), width)
 
 
+def _columns(panels: int) -> int:
+    return 2 if panels == 4 else 3
+
+
 def _action_axis(axis: Any, actions: Sequence[str]) -> None:
     every = next(w for w in (1, 2, 5, 20, 50, 200) if len(actions) <= 8 * w + 1)
     axis.set_ticks(range(0, len(actions), every), [shortened(a, 12) for a in actions[::every]])
@@ -78,7 +82,7 @@ def heat_maps(shares: Shares) -> Figure:
     """Many actions: a panel for the data and one for each model, on one scale of shades."""
     starts = bin_starts(len(shares.actions))
     binned = np.add.reduceat(shares.values, starts, axis=2)
-    columns = 2 if len(shares.sources) == 4 else 3
+    columns = _columns(len(shares.sources))
     figure, panels = new_figure(len(shares.sources), columns, 2.2, sharex=True, sharey=True)
     look = {"vmin": 0, "vmax": binned.max(), "zorder": 0} | cell_look(binned[0].size)
     edges = np.append(starts, len(shares.actions)) - 0.5
@@ -99,7 +103,7 @@ def heat_maps(shares: Shares) -> Figure:
 def paths(shares: Shares, join_games: bool = False) -> Figure:
     """Few actions: a panel for each, with the data as dots and the models as lines."""
     shown = range(len(shares.actions) == 2, len(shares.actions))  # of two, one tells all
-    columns = 2 if len(shown) == 4 else 3
+    columns = _columns(len(shown))
     height = 2.0 if len(shown) > columns else 2.6
     figure, panels = new_figure(len(shown), columns, height, sharex=True, sharey=True)
     steps = shares.steps.assign(game_index=0) if join_games else shares.steps
@@ -144,7 +148,7 @@ def histogram(shares: Shares) -> Figure:
 def scatter(charts: Sequence[Shares]) -> Figure:
     """Each action's observed share against its predicted one, over all games and periods."""
     observed, *predicted = np.hstack([c.values.reshape(len(c.sources), -1) for c in charts])
-    columns = 2 if len(predicted) == 4 else 3
+    columns = _columns(len(predicted))
     figure, panels = new_figure(len(predicted), columns, 2.5, sharex=True, sharey=True)
     for panel, model, values in zip(panels, charts[0].sources[1:], predicted, strict=True):
         panel.axline((0, 0), slope=1, color=GREY, linewidth=0.6, linestyle="-")
