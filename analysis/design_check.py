@@ -11,6 +11,7 @@ import pandas as pd
 import tomli_w
 
 from analysis.printing import Printed
+from analysis.results import check_new
 from analysis.tables import Format, Table
 from bots.models.ch import LevelK
 from bots.models.sequential_equilibrium import SequentialEquilibrium
@@ -143,8 +144,6 @@ def write_design(design: str | Path, out: Path, settings: Mapping[str, Any] | No
         content = tomli_w.dumps(written).encode()
     else:
         content = BUILT_IN.get(str(design), Path(design)).read_bytes()
-    try:
-        with out.open("xb") as file:
-            file.write(content)
-    except FileExistsError:
-        raise InputError(f"{out} exists already; choose another name.") from None
+    check_new(out)
+    with out.open("xb") as file:
+        file.write(content)

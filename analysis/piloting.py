@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from textwrap import fill
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from analysis.arguments import listed
 from analysis.planning.budget import CLOSING_MINUTES, OPENING_MINUTES, Budget, spread
 from analysis.planning.paths import Paths
+from analysis.printing import Printed
+from analysis.tables import Format, Table
 from bots.simulator import batches, play_out, simulate
 from bots.spec import Agent, complete_agents, line_up
 from games.catalog import load_design
@@ -27,10 +29,9 @@ if TYPE_CHECKING:
 PRINTED_MOMENTS = 10
 PRINTED_OUTCOMES = 4  # side by side
 FEW_GROUPS = 20
-WIDTH = 100
 
 
-class Pilot:
+class Pilot(Printed):
     """What simulated sessions showed. Money is in the design's currency."""
 
     def __init__(self, run: Run, think_seconds: float | None = None) -> None:
@@ -85,10 +86,10 @@ class Pilot:
 
         return plans.keep(plans.pilot_figure(self.group_paths, self.budget), path)
 
-    def __repr__(self) -> str:
-        return "\n\n".join([self._heading(), self._play(), self._pay(), self._session()])
+    def parts(self) -> list[str | Table]:
+        return [*self._heading(), *self._play(), *self._pay(), "", *self._session()]
 
-    def _heading(self) -> str:
+    def _heading(self) -> list[str]:
         design, groups = self.design, self.budget.groups
         lines = [
             f"Simulated pilot of {design.name}, seed {self.seed}",
@@ -98,9 +99,9 @@ class Pilot:
         ]
         if groups < FEW_GROUPS:
             lines.append("So few groups say little about the spread: try 200 sessions.")
-        return "\n".join(lines)
+        return lines
 
-    def _play(self) -> str:
+    def _play(self) -> Iterator[Table]:
         paths, moments = self.paths, self.group_paths.moments
         places = np.unique(np.linspace(0, len(moments) - 1, PRINTED_MOMENTS).round()).astype(int)
         cells = [f"{r.mean:.2f} ({r.low:.2f} to {r.high:.2f})" for r in paths.itertuples()]
@@ -110,26 +111,33 @@ class Pilot:
         wide = wide.reindex([moments[place] for place in places], columns=paths["outcome"].unique())
         if len({game for game, _ in moments}) == 1:
             wide = wide.droplevel("game")
-        count = wide.shape[1]
-        blocks = np.array_split(np.arange(count), -(-count // PRINTED_OUTCOMES))
-        table = "\n\n".join(
-            wide.iloc[:, block].reset_index().to_string(index=False, na_rep="") for block in blocks
-        )
         groups = self.group_paths.groups
         among = f"the first {groups:,} groups" if groups < self.budget.groups else "groups"
-        return f"Play: the mean over {among} (5% to 95% of them)\n{table}"
+        caption = f"Play: the mean over {among} (5% to 95% of them)"
+        for outcomes in np.array_split(
+            wide.columns.to_numpy(), -(-wide.shape[1] // PRINTED_OUTCOMES)
+        ):
+            columns: dict[str, tuple[str, Format]] = {
+                "game": ("Game", ""),
+                "period": ("Period", "d"),
+                **{outcome: (outcome, str) for outcome in outcomes},
+            }
+            yield Table("play", caption, wide.reset_index(), columns)
 
-    def _pay(self) -> str:
-        table = self.earnings.to_string(
-            float_format="{:,.2f}".format, formatters={"loss": "{:.2%}".format}
+    def _pay(self) -> list[str | Table]:
+        design, earnings = self.design, self.earnings
+        caption = (
+            f"Pay in {design.currency}, with the show-up fee of {float(design.show_up_fee):,.2f}"
         )
-        return (
-            f"Pay in {self.design.currency}, with the show-up fee of "
-            f"{float(self.design.show_up_fee):,.2f}\n{table}\n"
-            "loss: the chance of ending with negative earnings, and so with the fee alone."
-        )
+        columns = {name: (name, ".2%" if name == "loss" else ",.2f") for name in earnings}
+        return [
+            Table(
+                "pay", caption, earnings.reset_index(names="role"), {"role": ("", ""), **columns}
+            ),
+            "loss: the chance of ending with negative earnings, and so with the fee alone.",
+        ]
 
-    def _session(self) -> str:
+    def _session(self) -> list[str]:
         design, budget, cost = self.design, self.budget, self.session_cost
         hourly = cost["mean"] / (design.groups * design.group_size) / (self.minutes / 60)
         pace = (
@@ -142,19 +150,25 @@ class Pilot:
             f"Assumed: people fill every seat, play as the agents did and miss no choice; {pace}; "
             f"{OPENING_MINUTES} minutes go before play and {CLOSING_MINUTES} after it."
         )
-        return (
+        return [
             f"Cost of a session: {cost['mean']:,.2f} {design.currency} "
-            f"({cost['5%']:,.2f} to {cost['95%']:,.2f} in 90% of sessions)\n"
-            f"Total cost: {self.total_cost:,.2f} {design.currency}\n"
+            f"({cost['5%']:,.2f} to {cost['95%']:,.2f} in 90% of sessions)",
+            f"Total cost: {self.total_cost:,.2f} {design.currency}",
             f"Duration: about {self.minutes:,.0f} minutes ({budget.longest_minutes:,.0f} if every "
-            f"clock runs out), so {hourly:,.2f} {design.currency} an hour\n"
-            + fill(assumptions, WIDTH)
-        )
+            f"clock runs out), so {hourly:,.2f} {design.currency} an hour",
+            assumptions,
+        ]
 
 
 def describe_agents(design: Design, specs: Iterable[str], title: str = "Agents") -> list[str]:
-    lines = [f"{title}: {agent.brief()}" for agent in complete_agents(design, specs)]
-    return [fill(line, WIDTH, subsequent_indent="  ", break_on_hyphens=False) for line in lines]
+    agents = complete_agents(design, specs)
+    seated = set(line_up(design, agents))
+    return [
+        f"{title}: {agent.brief()}"
+        if agent in seated
+        else f"No seat is left for {agent.model.name}."
+        for agent in agents
+    ]
 
 
 def plan_run(
@@ -166,7 +180,7 @@ def plan_run(
 ) -> Run:
     """A pilot's inputs, checked and spelled out, with a fresh seed unless one is given."""
     design = load_design(design, settings)
-    specs = complete_agents(design, [agents] if isinstance(agents, str) else agents)
+    specs = complete_agents(design, listed(agents))
     seed = fresh_seed() if seed is None else seed
     next(batches(design, sessions, seed))
     return Run(design, seed, tuple(map(str, specs)), sessions=sessions, simulated=True)

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.arguments import listed
 from analysis.parallel import run_tasks
 from analysis.planning.difference import Difference
 from analysis.planning.fits import Precision, Rivals
@@ -65,22 +66,22 @@ def power(
     sizes = _checked(sizes, unit, target, replications)
     compares = bool(versus or versus_design or versus_agents or outcome)
     questions: list[tuple[str, Question]] = []
-    for label, own, specs in _candidates(design, settings, vary or {}, _listed(agents)):
+    for label, own, specs in _candidates(design, settings, vary or {}, listed(agents)):
         sampler = Sampler(own, specs, sizes, unit, seed)
         if compares:
             changes = dict(versus or {})
             base = load_design(versus_design, settings) if versus_design else own
             other = load_design(base, changes)
-            playing = _listed(versus_agents) or (_listed(agents) if _recasts(changes) else specs)
+            playing = listed(versus_agents) or (listed(agents) if _recasts(changes) else specs)
             treatment = Sampler(
                 other, _spelled(other, playing), sizes, unit, seed, TREATMENT_GROUPS
             )
             measured = parse_outcome(outcome or "payoff", own, other)
             questions.append((label, Difference(sampler, treatment, measured, test, alpha)))
         if precision or margins or free or not (compares or rivals):
-            questions.append((label, Precision(sampler, margins or {}, free)))
+            questions.append((label, Precision(sampler, margins or {}, listed(free))))
         if rivals:
-            each = [replace(sampler, agents=_spelled(own, [rival])) for rival in _listed(rivals)]
+            each = [replace(sampler, agents=_spelled(own, [rival])) for rival in listed(rivals)]
             questions.append((label, Rivals(each, criterion)))
     currencies = {arm.design.currency for _, question in questions for arm in question.arms}
     if len(currencies) > 1:
@@ -125,10 +126,6 @@ def _checked(
     return tuple(sorted(set(map(int, given))))
 
 
-def _listed(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | Path | Design) else list(given)
-
-
 def _spelled(design: Design, specs: Iterable[str | Agent]) -> tuple[str, ...]:
     return tuple(map(str, complete_agents(design, specs)))
 
@@ -145,7 +142,7 @@ def _candidates(
     agents: list[str | Agent],
 ) -> Iterator[tuple[str, Design, tuple[str, ...]]]:
     """Each design with each combination of the varied settings: its label, itself, its agents."""
-    sources, labels = _listed(designs), set()
+    sources, labels = listed(designs), set()
     if not 0 < len(sources) * np.prod([len(values) for values in vary.values()]) <= MAX_CANDIDATES:
         raise InputError(f"There must be 1 to {MAX_CANDIDATES} candidate designs.")
     for source in sources:

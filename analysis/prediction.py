@@ -46,7 +46,8 @@ class Prediction(Printed):
     groups: int | None = None  # simulated; None if the prediction is exact
     seed: int | None = None
 
-    def to_dict(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
+        """What `bgtlab predict --json` prints."""
         values = self.agent.values.items()
         return {
             "design": self.design.name,
@@ -55,9 +56,7 @@ class Prediction(Printed):
             "exact": self.groups is None,
             "simulated_groups": self.groups,
             "seed": self.seed,
-            "predictions": self.table.astype(object)
-            .where(self.table.notna(), None)
-            .to_dict("records"),
+            "predictions": self.table.to_dict("records"),
         }
 
     def parts(self) -> list[str | Table]:
@@ -84,7 +83,7 @@ class Prediction(Printed):
                 np.linspace(0, len(odds) - 1, SHOWN_PERIODS).round().astype(int)
             ):
                 where = {"game": game, "period": own["period"].iloc[place * len(actions)]}
-                rows[role, actions].append(where | _summary(actions, odds[place]))
+                rows[role, actions].append(where | _cells(actions, odds[place]))
         for (role, actions), lines in rows.items():
             frame = pd.DataFrame(lines)
             columns: dict[str, tuple[str, Format]] = {
@@ -98,7 +97,7 @@ class Prediction(Printed):
             yield Table("prediction", role.capitalize(), frame, columns)
 
 
-def _summary(actions: tuple[str, ...], odds: Floats) -> dict[str, Any]:
+def _cells(actions: tuple[str, ...], odds: Floats) -> dict[str, Any]:
     values = numbers(actions)
     summary: dict[str, Any] = {} if values is None else {"mean": odds @ values}
     if len(actions) <= WIDEST:

@@ -2,7 +2,7 @@
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
+from io import TextIOWrapper
 
 import typer
 
@@ -22,19 +22,21 @@ app = typer.Typer(
 )
 for panel, names in COMMANDS.items():
     for name in names:
-        if find_spec(f"bgtlab.commands.{name}"):
-            command = getattr(import_module(f"bgtlab.commands.{name}"), name)
-            app.command(name, rich_help_panel=panel)(command)
-
-
-@app.callback()
-def _group() -> None:
-    pass
+        command = getattr(import_module(f"bgtlab.commands.{name}"), name)
+        app.command(name, rich_help_panel=panel)(command)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Windows would give a file its own code page
     try:
         app()
-    except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)

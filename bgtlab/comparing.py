@@ -24,14 +24,8 @@ Folds = Annotated[int | None, Option(metavar="K", help="Predict each of K folds 
 
 def arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     """A command's options, as `analysis.compare` and `analysis.report` take them."""
-    from games.catalog import parse_settings
-
-    plain = ("design", "initial", "holdout", "folds", "seed", "workers", "ray")
-    return {name: given[name] for name in plain} | {
+    return fitting.common_arguments(given) | {
         "models": fitting.names(given["models"]) if given["models"] else None,
-        "settings": parse_settings(given["settings"] or ()),
-        "columns": fitting.pairs(given["columns"]),
-        "options": fitting.pairs(given["option"]),
-        "fix": fitting.numbers(given["fix"]),
-        "free": fitting.names(given["free"]),
+        "holdout": given["holdout"],
+        "folds": given["folds"],
     }

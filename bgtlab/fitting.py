@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from bgtlab.options import load_own_models
+from bgtlab.options import load_own_models, output
 from games.errors import InputError
 
 Classes = Annotated[
@@ -19,7 +19,7 @@ Random = Annotated[
 Starts = Annotated[
     int | None, Option(metavar="N", help="How many points to search from.", show_default="4")
 ]
-Out = Annotated[Path | None, Option(metavar="FILE", help="Save the result as a new JSON file.")]
+Out = Annotated[Path | None, output("FILE", "Save the result as a new JSON file.")]
 
 
 def pairs(assignments: Iterable[str] | None) -> dict[str, str]:
@@ -77,7 +77,7 @@ def prepare(out: Path | None) -> None:
     load_own_models()
 
 
-def deliver(result: Any, as_json: bool, out: Path | None) -> None:
+def deliver(result: Any, as_json: bool, out: Path | None = None) -> None:
     from analysis.results import strict_json
 
     print(strict_json(result.summary()) if as_json else result)

@@ -1,9 +1,12 @@
 """Arguments and options that several commands share."""
 
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from games.errors import InputError
 
 Design = Annotated[
     str, Argument(metavar="DESIGN", help="A built-in design (see `bgtlab designs`) or a file.")
@@ -61,6 +64,21 @@ Backup = Annotated[
     Path | None,
     Option("--backup", metavar="FILE", help="Read a backup, not the study's database."),
 ]
+
+
+def output(metavar: str, text: str) -> Any:
+    """An option that names a place to write, which is checked before any work begins."""
+    return Option(metavar=metavar, help=text, callback=_writable)
+
+
+def _writable(path: Path | None) -> Path | None:
+    if path and not path.exists():
+        holder = next(filter(Path.exists, path.parents), Path())
+        if not holder.is_dir():
+            raise InputError(f"{path} cannot be written: {holder} is a file, not a folder.")
+        if not os.access(holder, os.W_OK):
+            raise InputError(f"{path} cannot be written: the folder {holder} is read-only.")
+    return path
 
 
 def study_folder(given: Path | None = None) -> Path:

@@ -1,7 +1,6 @@
 """What a power analysis found."""
 
-import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from games.data_folder import check_free, spreadsheet_safe
+from analysis.printing import Printed
+from analysis.tables import Format, Table, csv_text
+from games.data_folder import check_free
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,9 +22,11 @@ TITLES = {
 }
 SAMPLE = ["size", "subjects", "cost"]
 
+Columns = dict[str, tuple[str, Format]]
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Power:
+class Power(Printed):
     """`table` has a row for each question, design, size and check, with its `chance`."""
 
     table: pd.DataFrame
@@ -71,13 +74,12 @@ class Power:
 
         return plans.keep(plans.power_figure(self), path)
 
-    def to_json(self) -> str:
-        def records(table: pd.DataFrame) -> Any:
-            return json.loads(table.to_json(orient="records", double_precision=15))
-
+    def summary(self) -> dict[str, Any]:
+        """What `bgtlab power --json` prints."""
         settings = {key: getattr(self, key) for key in ("unit", "target", "seed", "currency")}
-        tables = {question: records(self.answers(question)) for question in TITLES}
-        return json.dumps(settings | tables | {"ranking": records(self.ranking)}, indent=1)
+        tables = {question: self.answers(question) for question in TITLES}
+        tables["ranking"] = self.ranking
+        return settings | {name: table.to_dict("records") for name, table in tables.items()}
 
     def save(self, out: str | Path) -> None:
         """Write the summary, the tables and the plot to a new folder."""
@@ -86,42 +88,49 @@ class Power:
         out.mkdir(parents=True, exist_ok=True)
         (out / "power.txt").write_text(f"{self}\n", encoding="utf-8")
         for name, table in {"power": self.table, "ranking": self.ranking}.items():
-            safe = table.map(lambda cell: spreadsheet_safe(cell) if isinstance(cell, str) else cell)
-            safe.to_csv(out / f"{name}.csv", index=False, encoding="utf-8")
+            (out / f"{name}.csv").write_bytes(csv_text(table).encode())
         for kind in ("png", "pdf"):
             self.plot(out / f"power.{kind}")
 
-    def __repr__(self) -> str:
-        sections = [
+    def parts(self) -> list[str | Table]:
+        parts: list[str | Table] = [
             f"Simulated power analysis, seed {self.seed}. Costs are in {self.currency}; "
             "± is one Monte Carlo standard error."
         ]
         for question in self.table["question"].unique():
             for design, rows in self.answers(question).groupby("design", sort=False):
                 title = f"{TITLES[question]}: {design}, {rows['replications'].max():,} replications"
-                notes = self.notes[question, design]
-                sections.append("\n".join([title, *notes, self._printed(question, rows)]))
-            sections.append(self._verdict(question))
-        return "\n\n".join(sections)
+                parts += ["", title, *self.notes[question, design], self._table(question, rows)]
+            parts += self._verdict(question)
+        return parts
 
-    def _printed(self, question: str, rows: pd.DataFrame) -> str:
-        rows = _formatted(rows)
+    def _table(self, question: str, rows: pd.DataFrame) -> Table:
+        def numbers(*names: str) -> Columns:
+            return {name: (name, ".3g") for name in names}
+
+        rows, columns = _with_errors(rows), self._sample_columns(question)
         if question == "rivals":
             rows = rows.pivot_table("chance", [*SAMPLE, "check"], "picked", "first", sort=False)
-            shown = rows.reset_index().rename_axis(columns=None)
+            columns |= {"check": ("true model", ""), **{model: (model, str) for model in rows}}
+            rows = rows.reset_index()
         elif question == "precision":
-            shown = rows[["check", "true", "margin", *SAMPLE, "bias", "rmse", "chance"]]
+            columns = {"check": ("parameter", ""), **numbers("true", "margin"), **columns}
+            columns |= {**numbers("bias", "rmse"), "chance": ("chance", str)}
         else:
-            shown = rows.reindex(columns=[*SAMPLE, "control", "treatment", "chance"])
-        names = {"check": "true model" if question == "rivals" else "parameter"}
-        names |= {"chance": "power"} if question == "difference" else {}
-        shown = shown.rename(columns=names | {"size": self.size_label(question)})
-        return shown.to_string(index=False, float_format="{:.3g}".format)
+            columns |= {**numbers("control", "treatment"), "chance": ("power", str)}
+        return Table(question, "", rows, columns)
+
+    def _sample_columns(self, question: str) -> Columns:
+        return {
+            "size": (self.size_label(question), "d"),
+            "subjects": ("subjects", "d"),
+            "cost": ("cost", ",.0f"),
+        }
 
     def size_label(self, question: str) -> str:
         return f"{self.unit}s" + (" per treatment" if question == "difference" else "")
 
-    def _verdict(self, question: str) -> str:
+    def _verdict(self, question: str) -> Iterator[str | Table]:
         ranked = self.ranking[self.ranking["question"] == question]
         reached, label, goal = ranked[ranked["reached"]], self.size_label(question), self.target
 
@@ -131,20 +140,18 @@ class Power:
                 f"{row['cost']:,.0f} {self.currency}."
             )
 
-        lines = []
         if len(ranked) > 1:
-            shown = _formatted(ranked).drop(columns=["question", "mc_error"])
-            lines += ["Ranking", shown.rename(columns={"size": label}).to_string(index=False)]
+            columns: Columns = {name: (name, "") for name in ("rank", "design", "reached")}
+            columns |= {**self._sample_columns(question), "chance": ("chance", str)}
+            yield Table("ranking", "Ranking", _with_errors(ranked), columns)
         if reached.empty:
-            lines.append(f"No size that was tried reaches {goal:g}.")
+            yield f"No size that was tried reaches {goal:g}."
         elif (smallest := reached["subjects"].idxmin()) == reached.index[0]:
-            lines.append(f"Smallest and cheapest to reach {goal:g}: {sample(reached.iloc[0])}")
+            yield f"Smallest and cheapest to reach {goal:g}: {sample(reached.iloc[0])}"
         else:
-            lines.append(f"Smallest to reach {goal:g}: {sample(reached.loc[smallest])}")
-            lines.append(f"Cheapest to reach {goal:g}: {sample(reached.iloc[0])}")
-        return "\n".join(lines)
+            yield f"Smallest to reach {goal:g}: {sample(reached.loc[smallest])}"
+            yield f"Cheapest to reach {goal:g}: {sample(reached.iloc[0])}"
 
 
-def _formatted(rows: pd.DataFrame) -> pd.DataFrame:
-    chances = [f"{row.chance:.3f} ± {row.mc_error:.3f}" for row in rows.itertuples()]
-    return rows.assign(chance=chances, cost=rows["cost"].map("{:,.0f}".format))
+def _with_errors(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.assign(chance=[f"{r.chance:.3f} ± {r.mc_error:.3f}" for r in rows.itertuples()])

@@ -23,8 +23,8 @@ def compare(
 
     In --fix, --free and --option, MODEL.NAME addresses one model.
     """
-    arguments = comparing.arguments(locals())
     import analysis
 
     fitting.prepare(out)
+    arguments = comparing.arguments(locals())
     fitting.deliver(analysis.compare(data, **arguments), as_json, out)

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from bgtlab import options
 from games.errors import InputError
@@ -12,7 +12,7 @@ def designs(
         str | None, Argument(metavar="[DESIGN]", help="A built-in design or a file, to check.")
     ] = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write DESIGN to this new file, to edit.")
+        Path | None, options.output("FILE", "Write DESIGN to this new file, to edit.")
     ] = None,
     settings: options.Settings = None,
 ) -> None:

@@ -1,15 +1,11 @@
-"""bgtlab export"""
-
 from pathlib import Path
 from typing import Annotated
-
-from typer import Option
 
 from bgtlab import options
 
 
 def export(
-    out: Annotated[Path, Option(metavar="DIR", help="A new folder for the data.")],
+    out: Annotated[Path, options.output("DIR", "A new folder for the data.")],
     study: options.Study = None,
     session: options.Sessions = None,
     backup: options.Backup = None,

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bgtlab import options
+from bgtlab import fitting, options
 from games.errors import InputError
 
 
@@ -33,4 +33,4 @@ def models(
         print(overview(list_models(design, changes)))
         print("`bgtlab models MODEL` shows one in detail.")
     else:
-        print(describe_model(model, design, changes, parse_settings(model_options or ())))
+        print(describe_model(model, design, changes, fitting.pairs(model_options)))

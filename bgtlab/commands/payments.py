@@ -1,15 +1,11 @@
-"""bgtlab payments"""
-
 from pathlib import Path
 from typing import Annotated
-
-from typer import Option
 
 from bgtlab import options
 
 
 def payments(
-    out: Annotated[Path, Option(metavar="FILE", help="A new CSV file.")],
+    out: Annotated[Path, options.output("FILE", "A new CSV file.")],
     study: options.Study = None,
     session: options.Sessions = None,
     backup: options.Backup = None,

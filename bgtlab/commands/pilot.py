@@ -10,7 +10,7 @@ PLOT = "pilot.png"
 
 def pilot(
     design: options.Design,
-    out: Annotated[Path, Option(metavar="DIR", help="The data folder to write: a new one.")],
+    out: Annotated[Path, options.output("DIR", "The data folder to write: a new one.")],
     sessions: Annotated[int, Option(min=1, help="How many sessions to simulate.")] = 1,
     seed: Annotated[
         int | None,

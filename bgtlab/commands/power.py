@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from bgtlab import options
+from bgtlab import fitting, options
 
 
 def _option(panel: str, name: str, metavar: str | None, text: str, **more: Any) -> Any:
@@ -77,7 +77,7 @@ def power(
     ] = None,
     criterion: Annotated[str, _option(RIVALS, "--criterion", "bic|aic", "Picks a model.")] = "bic",
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="A new folder for the plot and the tables.")
+        Path | None, options.output("DIR", "A new folder for the plot and the tables.")
     ] = None,
     seed: options.Seed = 0,
     as_json: options.Json = False,
@@ -86,14 +86,12 @@ def power(
 ) -> None:
     """Find the sample that detects a difference, pins down parameters or tells models apart."""
     from analysis import power_analysis
-    from bots.spec import parse_number
     from games.catalog import parse_settings
     from games.data_folder import check_free
 
     options.load_own_models()
     if out:
         check_free(out)
-    margins = parse_settings(margin or ())
     result = power_analysis.power(
         designs,
         settings=parse_settings(settings or ()),
@@ -106,8 +104,8 @@ def power(
         test=test,
         alpha=alpha,
         precision=precision,
-        margins={name: parse_number(name, str(value)) for name, value in margins.items()},
-        free=free or (),
+        margins=fitting.numbers(margin),
+        free=fitting.names(free),
         rivals=rival or (),
         criterion=criterion,
         sizes=power_analysis.parse_sizes(sizes),
@@ -118,7 +116,6 @@ def power(
         workers=workers,
         ray=ray,
     )
-    where = f"Plot and tables: {out}" if out else "Add --out DIR for a plot and the tables."
-    print(result.to_json() if as_json else f"{result}\n\n{where}")
-    if out:
-        result.save(out)
+    fitting.deliver(result, as_json, out)
+    if not as_json:
+        print(f"\nPlot and tables: {out}" if out else "\nAdd --out DIR for a plot and the tables.")

@@ -1,4 +1,3 @@
-import json
 from typing import Annotated
 
 from typer import Option
@@ -35,4 +34,4 @@ def predict(
         groups=groups,
         seed=seed,
     )
-    print(json.dumps(result.to_dict()) if as_json else result)
+    fitting.deliver(result, as_json)

@@ -10,7 +10,7 @@ from bgtlab import comparing, options
 
 def report(
     data: options.Data,
-    out: Annotated[Path, Option(metavar="FILE.html", help="The page to write: a new one.")],
+    out: Annotated[Path, options.output("FILE.html", "The page to write: a new one.")],
     models: comparing.Models = None,
     design: options.DataDesign = None,
     settings: options.Settings = None,
@@ -32,9 +32,9 @@ def report(
 
     In --fix, --free and --option, MODEL.NAME addresses one model.
     """
-    arguments = comparing.arguments(locals())
     import analysis
 
     options.load_own_models()
+    arguments = comparing.arguments(locals())
     command = shlex.join(["bgtlab", *sys.argv[1:]])
     print(analysis.report(data, out, bootstrap=bootstrap, command=command, **arguments))

@@ -1,5 +1,3 @@
-"""bgtlab serve"""
-
 from typing import Annotated
 
 from typer import Option

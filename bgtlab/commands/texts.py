@@ -1,5 +1,3 @@
-"""bgtlab texts"""
-
 from typing import Annotated
 
 from typer import Argument

@@ -136,3 +136,13 @@ def test_a_folder_with_other_decisions_is_noticed(tmp_path):
     analysis.pilot("cdg", tmp_path, seed=1).check_folder(tmp_path)
     with pytest.raises(InputError, match="does not hold the decisions"):
         analysis.pilot("cdg", seed=2).check_folder(tmp_path)
+
+
+def test_an_agent_without_a_seat_is_not_listed_as_playing():
+    printed = str(analysis.pilot("cdg", seed=1, agents=["ewa", "ch:seats=7"]))
+    assert "Agents: ch" in printed and "Agents: ewa" not in printed
+    assert "No seat is left for ewa." in printed
+
+
+def test_a_pilot_shows_as_tables_in_a_notebook():
+    assert analysis.pilot("cdg", seed=1)._repr_html_().count("<table>") == 2

@@ -1,0 +1,12 @@
+"""Leniency towards the arguments of Python callers."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from games.design import Design
+
+
+def listed(given: Any) -> list[Any]:
+    """One name, path, design or agent, or several, as a list."""
+    several = isinstance(given, Iterable) and not isinstance(given, str | Design)
+    return list(given) if several else [given]
