@@ -107,7 +107,8 @@ def _check_one_shot(sheet: Sheet, periods: int) -> None:
             f"{sheet.name} has no column 'subject' or 'period', but the design has {periods} "
             f"periods, and values repeat in columns that are not in use: {in_words(repeating)}. "
             "Name the ids and periods with --columns subject=NAME --columns period=NAME (and "
-            "group or session). If each row is another person's only choice, add --set periods=1."
+            "group or session). If each row is another person's only choice, add --set periods=1 "
+            "or a column 'subject'."
         )
 
 
