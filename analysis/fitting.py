@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.dataset import Dataset, Part
 from analysis.estimation import Peak
+from analysis.heterogeneity import Heterogeneous
 from analysis.inference import assessment
 from analysis.inference.bootstrap import bootstrap
 from analysis.inference.clusters import clusters_of
@@ -38,6 +39,7 @@ def fit(
     options: Mapping[str, Any] | None = None,
     classes: Classes = None,
     random: Sequence[str] = (),
+    draws: int | None = None,
     by: str | None = None,
     holdout: float | None = None,
     **method: Any,
@@ -48,7 +50,7 @@ def fit(
     of each, in `Fit.by`. `holdout` is the share of subjects to predict instead of fit. The other
     arguments are those of `Method`: fix, free, profile, bootstrap, starts, seed, workers and ray.
     """
-    specification = specify(model, initial, options, classes, random)
+    specification = specify(model, initial, options, classes, random, draws)
     dataset = load(data, design, settings, columns)
     how = Method.of(method)
     pieces = dict(_pieces(dataset, by)) if by else {}
@@ -106,6 +108,8 @@ def infer(specification: Specification, how: Method, peak: Peak) -> Fit:
     if np.isinf(peak.loglik):
         warnings.append("The model gives some choice no chance at all, so its likelihood is 0.")
     parameters, values = likelihood.parameters, peak.estimate.values
+    if isinstance(likelihood, Heterogeneous):
+        warnings += likelihood.warnings(values)
     table = found.reindex(index=list(values), columns=["estimate", "se", "low", "high"])
     table = table.assign(
         estimate=np.array(list(values.values()), float),

@@ -84,6 +84,7 @@ def fit_pooled(
     options: Mapping[str, Any] | None = None,
     classes: Classes = None,
     random: Sequence[str] = (),
+    draws: int | None = None,
     **method: Any,
 ) -> Fit:
     """Fit treatments together, and test each difference in the parameters that are not `shared`.
@@ -95,7 +96,7 @@ def fit_pooled(
         treatments = _labelled(list(map(Path, treatments)))
     if len(treatments) < 2:
         raise InputError("A pooled fit needs at least two treatments.")
-    specification, how = specify(model, initial, options, classes, random), Method.of(method)
+    specification, how = specify(model, initial, options, classes, random, draws), Method.of(method)
     owns = {
         str(label): specification.likelihood(load(data, design, settings, columns), how.seed)
         for label, data in treatments.items()

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.heterogeneity import Heterogeneous
 from analysis.inference.assessment import FIXED
 from analysis.likelihood import Likelihood
 from analysis.printing import Printed, describe
@@ -53,6 +54,13 @@ class Fit(Printed):
     @property
     def free(self) -> tuple[str, ...]:
         return tuple(self.covariance.index)
+
+    @property
+    def types(self) -> pd.DataFrame:
+        """Each subject's posterior class, or own values of the random parameters."""
+        if not isinstance(self.likelihood, Heterogeneous):
+            raise InputError("Types need one data set, fitted with classes or random coefficients.")
+        return self.likelihood.posterior(self.values)
 
     @property
     def aic(self) -> float:

@@ -24,13 +24,14 @@ class Specification:
     model: Model
     classes: tuple[Model, ...] = ()
     random: tuple[str, ...] = ()
+    draws: int | None = None  # of the random parameters
 
     def likelihood(self, data: Dataset, seed: int) -> Likelihood:
         if not self.classes and not self.random:
             return Likelihood(self.model, data)
         if self.classes:
             return LatentClasses(self.classes, data)
-        return RandomCoefficients(self.model, data, self.random, seed=seed)
+        return RandomCoefficients(self.model, data, self.random, self.draws, seed)
 
 
 def specify(
@@ -39,11 +40,14 @@ def specify(
     options: Mapping[str, Any] | None = None,
     classes: Classes = None,
     random: Sequence[str] = (),
+    draws: int | None = None,
 ) -> Specification:
     options = dict(options or {}) | ({"initial": initial} if initial else {})
     chosen = get_model(model, options)
     if classes and random:
         raise InputError("Choose latent classes or random coefficients, not both.")
+    if draws is not None and not random:
+        raise InputError("draws are for random coefficients: name a parameter to vary.")
     if isinstance(classes, int) and not 1 <= classes <= MAX_CLASSES:
         raise InputError(f"The number of classes must be from 1 to {MAX_CLASSES}, not {classes}.")
     members = [chosen] * classes if isinstance(classes, int) else []
@@ -56,7 +60,7 @@ def specify(
     for member in members or [chosen]:
         if not member.can_fit:
             raise InputError(f"{member.name} can play as an agent, but cannot be fitted.")
-    return Specification(chosen, tuple(members) if len(members) > 1 else (), tuple(random))
+    return Specification(chosen, tuple(members) if len(members) > 1 else (), tuple(random), draws)
 
 
 @dataclass(frozen=True, kw_only=True)

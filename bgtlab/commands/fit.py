@@ -25,6 +25,13 @@ def fit(
     free: options.Free = None,
     classes: fitting.Classes = None,
     random: fitting.Random = None,
+    draws: Annotated[
+        int | None,
+        Option(metavar="N", help="Draws for --random: a power of 2.", show_default="32 to 1,024"),
+    ] = None,
+    types: Annotated[
+        Path | None, Option(metavar="FILE", help="Write each subject's type to a new CSV file.")
+    ] = None,
     share: Annotated[
         list[str] | None, Option(metavar="NAME", help="A parameter that the treatments share.")
     ] = None,
@@ -54,9 +61,15 @@ def fit(
 ) -> None:
     """Estimate a model by maximum likelihood, with clustered standard errors."""
     import analysis
+    from analysis.results import check_new, write_new
+    from games.csv_text import csv_lines, header_line
 
     fitting.prepare(out)
-    arguments = fitting.arguments(locals())
+    if types:
+        if len(data) > 1 or not (classes or random):
+            raise InputError("--types needs one DATA, and --classes or --random.")
+        check_new(types)
+    arguments = fitting.arguments(locals()) | {"draws": draws}
     arguments["profile"] = () if profile == ["none"] else fitting.names(profile) or None
     if len(data) == 1:
         if share:
@@ -67,3 +80,6 @@ def fit(
             raise InputError("--by and --holdout take one DATA, not several.")
         result = analysis.fit_pooled(data, model, shared=fitting.names(share), **arguments)
     fitting.deliver(result, as_json, out)
+    if types:
+        table = result.types
+        write_new(types, b"".join([header_line(table), *csv_lines(table)]).decode().rstrip("\n"))

@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -145,6 +146,18 @@ def test_the_command_recovers_classes_of_different_models(cli, tmp_path):
     found = json.loads(cli("fit", tmp_path, *arguments.split())[1])["parameters"]
     for name, truth in {"belief.share": 0.7, "belief.phi": 0.8, "reinforcement.phi": 0.8}.items():
         assert abs(found[name]["estimate"] - truth) < 3 * found[name]["se"] < 0.25
+
+
+def test_the_command_writes_types_and_warns_of_too_few_draws(cli, tmp_path):
+    data, types = tmp_path / "data", tmp_path / "types.csv"
+    agents = "belief:initial=zero,lambda_sd=2,phi_sd=2"
+    cli(*f"pilot cdg --sessions 5 --seed 2 --no-plot --agents {agents} --out".split(), data)
+    arguments = "--model belief --initial zero --random lambda,phi --draws 16 --json --types"
+    found = json.loads(cli("fit", data, *arguments.split(), types)[1])
+    assert any("in place of 16" in warning for warning in found["warnings"])
+    table = pd.read_csv(types)
+    assert len(table) == 35
+    assert table["phi"].between(0, 1).all()
 
 
 @pytest.mark.parametrize(
