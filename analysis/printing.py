@@ -11,6 +11,8 @@ import pandas as pd
 
 from analysis.inference.assessment import FIXED
 from analysis.inference.clusters import FEWEST
+from analysis.likelihood import Likelihood
+from analysis.population_fit import share_fit
 from analysis.tables import Format, Table, p_value
 from bots.registry import options_of
 
@@ -92,6 +94,8 @@ def _remarks(fit: "Fit") -> Iterator[str]:
             yield f"Standard errors from {len(fit.draws):,} resamples of {units}; t({fit.freedom})."
         elif fit.clusters >= FEWEST:
             yield f"Standard errors clustered on {units}; t({fit.freedom})."
+    if getattr(fit.model, "of_population", False) and type(fit.likelihood) is Likelihood:
+        yield f"{share_fit(fit.likelihood, fit.values)}."
     if fit.holdout:
         yield (
             f"Held out: {fit.holdout['n']:,} decisions; "
