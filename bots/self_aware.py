@@ -14,6 +14,7 @@ ROUNDS = 25
 SETTLED = 1e-11  # the change in a probability from one round to the next
 STRIDES = (0.02, 1.5)  # the least and the most of the way to a response
 TINY = 1e-300
+LEAST_LOG = -100.0  # of a probability; arithmetic near underflow is many times slower
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +27,7 @@ class Puzzle:
     sensitivity: Floats
     slope: Floats
 
-    def expected(self, role: str, odds: Floats, cases: Ints) -> Floats:
+    def expected(self, role: str, odds: Floats, cases: Ints | slice) -> Floats:
         """A role's payoffs when the other's sophisticated play `odds` [action, probe, case]."""
         like, learners = self.like[cases], self.learners[self.stage.other(role)][:, None, cases]
         belief = like * odds + (1 - like) * learners
@@ -54,30 +55,41 @@ class Puzzle:
     def _iterate(self, role: str, cases: Ints, log_odds: Floats) -> tuple[Ints, Floats]:
         """Respond again and again, from uniform play, with Aitken's stride towards each response.
 
-        Fills `log_odds`, and returns the cases that have not settled, with their last utilities.
+        Fills `log_odds` for the cases that settle, and returns the others with their utilities.
         """
         turns = list(dict.fromkeys([self.stage.other(role), role]))
         odds = np.full((len(log_odds), len(cases)), 1 / len(log_odds))
         strides, last, utilities = np.ones(len(cases)), None, {}
         # The more actions there are, the dearer Newton's method is, and the longer it can wait.
-        for _ in range(ROUNDS + len(odds)):
+        rounds, some = ROUNDS + len(odds), self._of(cases)
+        for number in range(1, rounds + 1):
             response = odds[:, None]
             for mover in turns:
-                utilities[mover] = self.sensitivity[cases] * self.expected(mover, response, cases)
+                utilities[mover] = some.sensitivity * some.expected(mover, response, slice(None))
                 logs = log_logit(utilities[mover])
-                response = np.exp(logs)
-            log_odds[:, cases], change = logs[:, 0], response[:, 0] - odds
-            moving = (np.abs(change).max(axis=0) > SETTLED) & (self.like[cases] > 0)
-            if not moving.any():
-                return cases[moving], change
+                response = np.exp(np.maximum(logs, LEAST_LOG))
+            change = response[:, 0] - odds
+            moving = (np.abs(change).max(axis=0) > SETTLED) & (some.like > 0)
+            log_odds[:, cases[~moving]] = logs[:, 0, ~moving]
+            if number == rounds or not moving.any():
+                break
             if last is not None:
                 bend = last - change
-                secant = strides * (last * bend).sum(axis=0) / ((bend * bend).sum(axis=0) + TINY)
+                secant = strides * _dot(last, bend) / (_dot(bend, bend) + TINY)
                 strides = np.where(secant > 0, secant.clip(*STRIDES), 1)
-            odds = np.maximum(odds + strides * change, 0)[:, moving]
-            odds, cases = odds / odds.sum(axis=0), cases[moving]
-            strides, last = strides[moving], change[:, moving]
-        return cases, np.concatenate([utilities[own][:, 0, moving] for own in self.stage.roles])
+            odds, last = np.maximum(odds + strides * change, 0), change
+            odds /= odds.sum(axis=0)
+            if not moving.all():
+                odds, last = odds.compress(moving, axis=1), last.compress(moving, axis=1)
+                cases, strides = cases[moving], strides[moving]
+                some = self._of(cases)
+        unsettled = [utilities[own][:, 0, moving] for own in self.stage.roles]
+        return cases[moving], np.concatenate(unsettled)
+
+    def _of(self, cases: Ints) -> "Puzzle":
+        learners = {role: odds.take(cases, axis=1) for role, odds in self.learners.items()}
+        given = self.like[cases], self.sensitivity[cases], self.slope[cases]
+        return Puzzle(self.stage, learners, *given)
 
     def _finish(self, system: System, cases: Ints, utilities: Floats) -> Floats:
         """Newton's method; and where that fails, the path that starts at lambda = 0."""
@@ -94,3 +106,7 @@ class Puzzle:
             settled, close = settle(system, chords, cases)
             points[:, ~found] = np.where(close, settled, chords)
         return points
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    return np.einsum("ac,ac->c", first, second)
