@@ -7,6 +7,7 @@ import numpy as np
 
 from analysis.likelihood import Likelihood
 from analysis.search.climbing import climb, newton_step, positive
+from analysis.search.edges import along_edge, edge_at
 from analysis.search.space import Space
 from analysis.search.surface import IMPOSSIBLE, Shape, Surface
 from bots.model import Values, checked_values
@@ -18,6 +19,7 @@ MAX_STARTS = 1000
 MAX_FREE = 300
 SCAN_DECISIONS = 150_000  # the scan takes about this many points times decisions, within:
 SCAN_POINTS = (16, 256)
+USUAL_ACTIONS = 16  # a decision among more counts as several
 SCAN_REACH = 2.0  # in coordinates, to either side of a default
 CONVERGED = 1e-5  # the most log-likelihood that may be left to gain
 CHECKS = 8
@@ -28,6 +30,7 @@ class Estimate(NamedTuple):
     free: tuple[str, ...]
     loglik: float
     converged: bool
+    at_jump: bool = False  # which is one reason not to have converged
 
 
 class Peak(NamedTuple):
@@ -39,13 +42,14 @@ class Peak(NamedTuple):
     converged: bool
     shape: Shape
     others: tuple[float, ...] = ()  # the log-likelihoods of other tops that a start reached
+    at_jump: bool = False
 
     @property
     def estimate(self) -> Estimate:
         space = self.surface.space
         found = space.values(self.point)
         values = {name: found[name] for name in self.surface.likelihood.parameters}
-        return Estimate(values, space.names, self.loglik, self.converged)
+        return Estimate(values, space.names, self.loglik, self.converged, self.at_jump)
 
 
 def estimate(
@@ -122,7 +126,7 @@ def _scan(
     """The most promising of many points, all evaluated in one batch."""
     space, likelihood = surface.space, surface.likelihood
     centre, size = space.point(defaults), len(space.names)
-    points = max(int(np.clip(SCAN_DECISIONS / likelihood.scored.sum(), *SCAN_POINTS)), 4 * count)
+    points = max(int(np.clip(SCAN_DECISIONS / _work(likelihood), *SCAN_POINTS)), 4 * count)
     reach = SCAN_REACH * (2 if size == 1 else 1)
     low, high = np.maximum(space.lower, centre - reach), np.minimum(space.upper, centre + reach)
     strata = rng.permuted(np.tile(np.arange(points) + 0.5, (size, 1)), axis=1).T / points
@@ -136,9 +140,20 @@ def _scan(
     return list(candidates[np.argsort(-heights, kind="stable")[:count]])
 
 
+def _work(likelihood: Likelihood) -> float:
+    """The cost of one point, in usual decisions. A model may declare an `overhead` in that unit."""
+    design = likelihood.data.design
+    actions = len(design.actions(0, design.roles[0]))
+    weight = max(actions / USUAL_ACTIONS, 1)
+    return weight * likelihood.scored.sum() + getattr(likelihood.model, "overhead", 0)
+
+
 def confirm(surface: Surface, point: Floats, height: float, rng: np.random.Generator) -> Peak:
-    """Climb on until the true curvature, or at a kink a search all around, shows a top."""
-    space = surface.space
+    """Climb on until the true curvature, or at a kink a search all around, shows a top.
+
+    A jump is followed once, without slopes. If the climb then ends at a jump again, it stays there.
+    """
+    space, followed = surface.space, False
     for _ in range(CHECKS):
         shape = surface.shape(point)
         if height <= IMPOSSIBLE:
@@ -149,9 +164,16 @@ def confirm(surface: Surface, point: Floats, height: float, rng: np.random.Gener
         curved = (np.linalg.eigvalsh(shape.information[inside][:, inside]) > 1).all()
         if left < CONVERGED and curved:
             return Peak(surface, point, float(height), True, shape)
-        summit = climb(lambda _, at: surface.each(at), point[None], space.lower, space.upper, bends)
-        best, reached = summit.points[0], summit.heights[0]
-        if reached < height + CONVERGED:
+        best, reached, at_jump = point, height, left >= CONVERGED and edge_at(surface, point).jump
+        if not at_jump:
+            up = climb(lambda _, at: surface.each(at), point[None], space.lower, space.upper, bends)
+            best, reached, at_jump = up.points[0], up.heights[0], up.blocked[0]
+        if at_jump and followed:
+            shape = surface.shape(best) if reached > height else shape
+            return Peak(surface, best, float(reached), False, shape, at_jump=True)
+        if at_jump:
+            (best, reached), followed = along_edge(surface, best, reached), True
+        elif reached < height + CONVERGED:
             around = np.clip(best + _probes(bends[0], rng), space.lower, space.upper)
             heights = surface.total(around)
             if heights.max() < reached + CONVERGED:

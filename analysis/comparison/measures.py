@@ -112,7 +112,12 @@ def cautions(
             "subject. Their p-values can be too small, since subjects who meet are not independent."
         )
     for model, own in trials.items():
-        if not all(trial.estimate.converged for trial in own):
+        if any(trial.estimate.at_jump for trial in own):
+            yield (
+                f"{model} did not converge: its search ended at a jump in the likelihood. Its "
+                "scores are those of the best values found, and better ones may exist."
+            )
+        elif not all(trial.estimate.converged for trial in own):
             yield f"{model} did not converge, so it may be better than it looks here."
         if reason := max(trial.advice_failure for trial in own):
             yield f"{model} has no economic value, since its advice failed. {reason}"

@@ -11,9 +11,11 @@ from analysis.inference.bootstrap import Refits
 from analysis.inference.clusters import Clusters, critical_value
 from analysis.inference.covariance import FLAT, Precision, precision_of
 from analysis.inference.profiles import profile
+from analysis.search.edges import edge_at
 from games.arrays import Bools, Floats
 
 FIXED, ON_BOUND, IS_FLAT, UNTOLD = "fixed", "on its bound", "not identified", "too few subjects"
+AT_JUMP, AT_KINK = "at a jump", "at a kink"
 MAX_PROFILED_BY_DEFAULT = 12  # free parameters; beyond that, profiles cost many times the fit
 BETTER = 1e-3  # of log-likelihood
 RESTARTS = 3
@@ -23,18 +25,25 @@ class Assessment(NamedTuple):
     peak: Peak  # higher than the one given, if a profile led to a higher one
     precision: Precision
     ends: Floats  # of the profile intervals, [parameter, 2]; NaN where there is none
+    edge: str  # AT_JUMP or AT_KINK, where the curvature cannot be trusted; else empty
 
 
 def assess(peak: Peak, clusters: Clusters, asked: Collection[str] | None) -> Assessment:
     """`asked` names the parameters to profile; by default, those near a bound or poorly known."""
     space = peak.surface.space
     for restarts_left in reversed(range(RESTARTS)):
-        precision = precision_of(peak, clusters)
+        precision, edge = precision_of(peak, clusters), _edge(peak)
+        if edge:  # nothing that follows from the curvature holds
+            ones, never = np.ones(len(space.names)), np.zeros(len(space.names), bool)
+            precision = precision._replace(
+                spread=ones / 10, inflation=ones, flat=never, untold=never
+            )
         critical = _critical(precision, clusters)
         reach = critical * precision.spread * np.sqrt(precision.inflation)
         wanted = np.isin(space.names, list(asked or ()))
         if asked is None and len(space.names) <= MAX_PROFILED_BY_DEFAULT:
-            wanted = _doubtful(peak, precision, critical) & np.isfinite(peak.loglik)
+            wanted = _doubtful(peak, precision, critical) | (edge == AT_KINK)
+            wanted &= np.isfinite(peak.loglik) and edge != AT_JUMP
         # Where scores are nearly collinear the sandwich can vanish, so it only widens a profile.
         drops = np.maximum(critical**2 * precision.inflation, critical_value(np.inf) ** 2) / 2
         found = profile(peak, np.flatnonzero(wanted), drops[wanted], reach[wanted])
@@ -46,8 +55,15 @@ def assess(peak: Peak, clusters: Clusters, asked: Collection[str] | None) -> Ass
     # A range counted in multiples, like tau's or lambda's, has no meaningful far end.
     endless = (ends[:, 1] == space.bounds[1]) & (space.top - space.lower > 2 * FLAT)
     flat = precision.flat | endless | (ends[:, 0] == -np.inf)
-    converged = peak.converged and found.best_height < peak.loglik + BETTER
-    return Assessment(peak._replace(converged=converged), precision._replace(flat=flat), ends)
+    converged = peak.converged and edge != AT_JUMP and found.best_height < peak.loglik + BETTER
+    return Assessment(peak._replace(converged=converged), precision._replace(flat=flat), ends, edge)
+
+
+def _edge(peak: Peak) -> str:
+    if peak.at_jump:
+        return AT_JUMP
+    rough, jump = edge_at(peak.surface, peak.point)
+    return AT_JUMP if jump else AT_KINK if rough else ""
 
 
 def _critical(precision: Precision, clusters: Clusters) -> Floats:
@@ -66,10 +82,10 @@ def tabulate(
     assessment: Assessment, clusters: Clusters, refits: Refits | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The free parameters' table and covariance."""
-    peak, precision, ends = assessment
+    peak, precision, ends, edge = assessment
     space = peak.surface.space
     status = np.select(
-        [precision.untold, precision.flat, precision.on_bound], [UNTOLD, IS_FLAT, ON_BOUND], ""
+        [precision.untold, precision.flat, precision.on_bound], [UNTOLD, IS_FLAT, ON_BOUND], edge
     )
     covariance = precision.covariance
     if refits is not None:
@@ -90,11 +106,23 @@ def tabulate(
 
 
 def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | None) -> Iterator[str]:
-    peak, precision, _ = assessment
+    peak, precision, _, edge = assessment
     space = peak.surface.space
     names, values = np.array(space.names), space.natural(peak.point)
-    if not peak.converged:
+    if edge == AT_JUMP:
+        yield (
+            "The search ended at a jump in the likelihood: a tiny change in these values changes "
+            "the model's predictions abruptly. They may not be the maximum, and have no standard "
+            "errors. This often means that the model describes the data badly. Compare it with "
+            "other models, or hold a parameter at a value that is known from elsewhere (--fix)."
+        )
+    elif not peak.converged:
         yield "The search did not converge: these values may not be the maximum. Try more starts."
+    if edge == AT_KINK:
+        yield (
+            "The likelihood has a kink at these values, so its curvature gives no standard errors. "
+            "Use profile intervals (--profile), which here take all choices as independent."
+        )
     if peak.others:
         yield (
             f"The likelihood has more than one top: a start ended at {max(peak.others):.2f}. "
@@ -115,10 +143,10 @@ def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | Non
     for i in np.flatnonzero(precision.on_bound & ~precision.flat & ~precision.untold):
         side = "lower" if peak.point[i] <= space.lower[i] else "upper"
         yield (
-            f"{names[i]} is on its {side} bound, {values[i]:.4g}, so it has no standard error. "
-            "Those of the others take it as given."
+            f"{names[i]} is on its {side} bound, {values[i]:.4g}, so it has no standard error."
+            + ("" if edge else " Those of the others take it as given.")
         )
-    regular = ~(precision.flat | precision.untold | precision.on_bound)
+    regular = ~(precision.flat | precision.untold | precision.on_bound) & (not edge)
     if peak.surface.likelihood.subjects["n"].max() == 1 and clusters.unit == "subject":
         yield "No subject is known to have chosen twice, so every choice is taken as independent."
     elif clusters.unit == "subject" and (regular & precision.clustered).any():

@@ -4,6 +4,7 @@ A likelihood costs far less per point in a batch, and scipy's optimisers ask for
 time. So starts, resamples and profile points all climb in step here, by damped quasi-Newton moves.
 """
 
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -19,10 +20,17 @@ TOLERANCE = 1e-7  # of log-likelihood still to gain
 MAX_STEPS = 200
 LONGEST_STEP = 1.0
 LEAST_DAMPING = 1e-6
+ROUNDING = 1e-13  # of a curvature, as a share of it
 FAR = 1.0  # while steps gain more than this, old curvature is out of date
+TIMID = 1.5  # times the gain hoped for; a straight slope would give 2
 SCORING_STEPS = 8  # BHHH crawls where terms are few or alike, so BFGS takes over after these
 HOPELESS = 1000  # a start that trails the best by this many of its steps is given up
 MERGED = 0.1  # two starts this close are on one hill
+RECENT = 12  # the steps over which a climb's pace is taken
+PATIENCE = 8  # a start that trails by this many times its recent gain is given up too
+SHORT = 1e-3  # a step so short that only a jump can make it lose much more than the slopes say
+SHORT_FOR_RIVALS = 0.05  # which need not be sure, since the best of them is checked afterwards
+JUMP = 0.01  # the least such loss of log-likelihood
 
 
 class Summit(NamedTuple):
@@ -30,6 +38,7 @@ class Summit(NamedTuple):
     heights: Floats
     settled: Bools  # whether the slope says that nothing is left to gain
     last_steps: Floats  # too small to be worth an evaluation
+    blocked: Bools  # whether the climb stopped at a jump
 
 
 def climb(
@@ -45,7 +54,7 @@ def climb(
 
     Curvature starts from `information`, or else from the outer product of the terms' slopes (BHHH),
     and is corrected by BFGS. `rivals` are starts of one problem: of two that head for one
-    place, the lower stops.
+    place, the lower stops. So does a climb that stalls or meets a jump.
     """
     lower, upper = np.broadcast_to(lower, points.shape), np.broadcast_to(upper, points.shape)
     points, live = np.clip(points, lower, upper), np.arange(len(points))
@@ -53,16 +62,21 @@ def climb(
     slopes = scores.sum(axis=2)
     bends = _outer(scores) if information is None else np.array(information)
     tolerance = np.broadcast_to(tolerance, len(points))
-    damping = np.full(len(points), LEAST_DAMPING)
+    damping, blocked = np.full(len(points), LEAST_DAMPING), np.zeros(len(points), bool)
 
     def plan(some: Ints, damping: Floats | float) -> tuple[Floats, Floats]:
         room = lower[some] - points[some], upper[some] - points[some]
         return newton_step(slopes[some], bends[some], *room, damping)
 
     many_terms = information is None and scores.shape[2] > 4 * scores.shape[1]
+    short, past = SHORT_FOR_RIVALS if rivals else SHORT, deque[Floats](maxlen=RECENT + 1)
     for number in range(MAX_STEPS):
         steps, hoped = plan(live, damping[live])
-        going = hoped > tolerance[live]
+        going = (hoped > tolerance[live]) & ~blocked[live]
+        past.append(heights.copy())
+        if number >= RECENT:
+            needed = (heights.max() - heights[live] - FAR) / PATIENCE if rivals else 0
+            going &= (heights - past[0])[live] > np.maximum(needed, tolerance[live])
         if rivals:
             aims = points.copy()
             aims[live] += steps
@@ -76,13 +90,17 @@ def climb(
         tried = _snapped(points[live] + steps, lower[live], upper[live])
         reached, scores = with_slopes(partial(terms, live), tried, upper[live])
         gained, new_slopes = reached - heights[live], scores.sum(axis=2)
+        explained = np.abs((np.stack([slopes[live], new_slopes]) * steps).sum(axis=2)).sum(axis=0)
+        blocked[live] = (np.abs(steps).max(axis=1) < short) & (gained < -JUMP - 10 * explained)
 
         stiffness = _form(bends[live], steps) / (steps**2).sum(axis=1)
         firmer = np.maximum(4 * damping[live], np.maximum(stiffness, hoped / LONGEST_STEP**2))
         softer = np.where(gained > hoped / 4, damping[live] / 8, damping[live])
         damping[live] = np.maximum(np.where(gained > 0, softer, firmer), LEAST_DAMPING)
         afresh = (gained > FAR) & (number < SCORING_STEPS and many_terms)
-        bends[live[afresh]] = _outer(scores[afresh])
+        # Far from a top all terms slope alike, which BHHH takes for curvature, so steps fall short.
+        timid = (gained > TIMID * hoped)[:, None, None]
+        bends[live[afresh]] = _outer((scores - timid * scores.mean(axis=2, keepdims=True))[afresh])
         # A long step that failed says little about the curvature here.
         told = ~afresh & (gained > -10 * hoped)
         bends[live[told]] = _bfgs(bends[live[told]], steps[told], (slopes[live] - new_slopes)[told])
@@ -92,7 +110,7 @@ def climb(
         slopes[moved] = new_slopes[better]
 
     steps, left = plan(np.arange(len(points)), LEAST_DAMPING)
-    return Summit(points, heights, left <= 100 * tolerance, steps)
+    return Summit(points, heights, (left <= 100 * tolerance) & ~blocked, steps, blocked)
 
 
 def newton_step(
@@ -104,7 +122,7 @@ def newton_step(
 ) -> tuple[Floats, Floats]:
     """Each problem's step up its quadratic, from `below` to `above`, and the gain hoped for."""
     eye = np.eye(slopes.shape[1])
-    damped = bends + (np.reshape(damping, (-1, 1, 1)) + 1e-13 * bends) * eye
+    damped = bends + (np.reshape(damping, (-1, 1, 1)) + ROUNDING * bends) * eye
     below, above = np.broadcast_to(below, slopes.shape), np.broadcast_to(above, slopes.shape)
     held = ((below >= 0) & (slopes <= 0)) | ((above <= 0) & (slopes >= 0))
     steps, some = np.zeros_like(slopes), np.arange(len(slopes))
@@ -144,6 +162,11 @@ def _form(matrices: Floats, vectors: Floats) -> Floats:
 
 def _bfgs(bends: Floats, steps: Floats, changes: Floats) -> Floats:
     """The BFGS update, with Powell's damping to keep it positive."""
+    # Beside a huge curvature, rounding can make a small one negative.
+    spoilt = _form(bends, steps) < ROUNDING * _form(np.abs(bends), np.abs(steps))
+    if spoilt.any():
+        bends = bends.copy()
+        bends[spoilt] = positive(bends[spoilt]) + ROUNDING * bends[spoilt] * np.eye(steps.shape[1])
     expected = (bends @ steps[..., None])[..., 0] + LEAST_DAMPING * steps
     old, new = (expected * steps).sum(axis=1), (changes * steps).sum(axis=1)
     trust = (0.8 * old / np.maximum(old - new, 0.8 * old))[:, None]

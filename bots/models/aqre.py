@@ -43,6 +43,7 @@ class AgentQRE(TrustModel):
     """
 
     source = "McKelvey and Palfrey (1998); Camerer, Ho and Chong (2004), Table 8.8"
+    overhead = 4000  # an equilibrium is dear, so a fit scans as if it had this many more decisions
 
     def declare(self, design: Design) -> list[Parameter]:
         sensitivities = (

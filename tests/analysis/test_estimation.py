@@ -8,8 +8,10 @@ import analysis
 from analysis import estimation
 from analysis.dataset import Dataset, Part
 from analysis.estimation import estimate
+from analysis.fitting import infer
 from analysis.likelihood import Likelihood
-from analysis.search.climbing import climb
+from analysis.search.climbing import _bfgs, climb
+from analysis.specification import Method, Specification
 from bots.model import Parameter
 from bots.registry import get_model
 from games.catalog import load_design
@@ -18,13 +20,23 @@ from tests.analysis.simulated import simulated
 from tests.loops import ewa as loops
 
 
-def top_of(height, *parameters, proposals=(), **arguments):
-    """The estimate from a likelihood that is simply `height`."""
+def likelihood_of(height, *parameters, proposals=()):
+    """A likelihood that is simply `height`."""
     likelihood = Likelihood(get_model("ewa"), simulated(sessions=1))
     likelihood.parameters = {parameter.name: parameter for parameter in parameters}
     likelihood.contributions = lambda values: height(values) / 7 * np.ones(7)
     likelihood.starts = lambda: proposals
-    return estimate(likelihood, **arguments)
+    return likelihood
+
+
+def top_of(height, *parameters, proposals=(), **arguments):
+    return estimate(likelihood_of(height, *parameters, proposals=proposals), **arguments)
+
+
+def fit_of(height, **method):
+    x, y = Parameter("x", "", 0.1, upper=1), Parameter("y", "", 0.1, upper=1)
+    likelihood, how = likelihood_of(height, x, y), Method(**method)
+    return infer(Specification(likelihood.model), how, how.peak(likelihood))
 
 
 @given(st.integers(0, 1000))
@@ -117,6 +129,67 @@ def test_a_kink_is_a_top_and_a_saddle_is_not():
     assert list(kinked.values.values()) == pytest.approx([0.3, 0.6], abs=0.01)
     saddle = {"start": {"x": 0.5, "y": 0}, "starts": 1}
     assert top_of(lambda v: v["y"] ** 2 - (v["x"] - 0.5) ** 2, x, y, **saddle).values["y"] == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_top_on_a_cliff_is_found_and_has_no_standard_errors(seed):
+    calls = []
+
+    def height(v):
+        calls.append(v)
+        return -500 * ((v["x"] - 0.9) ** 2 + (v["y"] - 0.5) ** 2 + (v["x"] + v["y"] > 1))
+
+    fit = fit_of(height, seed=seed)
+    assert list(fit.values.values()) == pytest.approx([0.7, 0.3], abs=0.01)
+    assert not fit.converged and "ended at a jump" in fit.warnings[0]
+    assert set(fit.table.status) == {"at a jump"}
+    assert fit.table[["se", "low", "high"]].isna().all(axis=None)
+    assert len(calls) < 400
+
+
+def test_a_cliff_away_from_the_top_changes_nothing():
+    fit = fit_of(lambda v: -500 * ((v["x"] - 0.6) ** 2 + (v["y"] - 0.5) ** 2 + (v["x"] > 0.61)))
+    assert fit.converged and fit.table.se.notna().all()
+
+
+def test_a_kink_has_profile_intervals_and_no_standard_errors():
+    fit = fit_of(lambda v: -30 * abs(v["x"] - 0.3) - 90 * (v["y"] - 0.6) ** 2)
+    assert fit.converged and fit.table.se.isna().all() and "kink" in fit.warnings[0]
+    assert fit.table.high["x"] > 0.3 + 1.9 / 30
+
+
+def test_a_start_that_crawls_far_behind_is_given_up(monkeypatch):
+    def steps_taken():
+        calls = []
+
+        def terms(_, at):  # a round hill, and a winding valley whose top is 50 lower
+            calls.append(at)
+            x, y = np.moveaxis(at, -1, 0)
+            winding = -50 - (1 - x) ** 2 - 1e4 * (y - x**2) ** 2
+            return np.where(x > 5, -((x - 9) ** 2) - y**2, winding)[..., None]
+
+        bends = np.tile(2 * np.eye(2), (2, 1, 1))
+        starts = np.array([[9.0, 0.1], [-3, 9]])
+        summit = climb(terms, starts, np.full(2, -20), np.full(2, 20), bends, rivals=True)
+        assert summit.heights.max() == pytest.approx(0, abs=1e-6)
+        return len(calls)
+
+    monkeypatch.setattr("analysis.search.climbing.HOPELESS", 1e12)
+    impatient = steps_taken()
+    monkeypatch.setattr("analysis.search.climbing.PATIENCE", np.inf)
+    assert impatient < 30 < steps_taken()
+
+
+def test_curvature_that_rounding_made_negative_is_mended():
+    bends = np.array([[[1e12, 1e12], [1e12, 1e12 - 1e-3]]])
+    updated = _bfgs(bends, np.array([[1.0, -1.0]]), np.array([[0.5, -0.5]]))
+    assert np.isfinite(updated).all()
+
+
+def test_a_population_models_fit_prints_its_measures_of_shares():
+    data = simulated("population-ewa", 1, design="dissimilar_games")
+    assert "entropy log-likelihood" in repr(analysis.fit(data, "population-ewa", profile=()))
+    assert "entropy" not in repr(analysis.fit(data, "belief"))
 
 
 def test_shares_stay_under_their_ceiling():
