@@ -4,8 +4,6 @@ import dataclasses
 import importlib
 import pkgutil
 import re
-import runpy
-import traceback
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
@@ -15,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 import bots.models
 from bots.model import Model, StageModel
+from bots.own_files import run_own_file
 from bots.trial import try_out
 from games.design import Design, SimultaneousDesign
 from games.errors import InputError, unknown
@@ -41,14 +40,8 @@ def _import_built_in() -> None:
 def load_own_models(study: Path) -> None:
     """Run each file in a study's lab_models folder, where it registers its model."""
     _import_built_in()
-    for path in sorted((study / OWN_MODELS).glob("*.py")):
-        try:
-            runpy.run_path(str(path))
-        except Exception as error:
-            frames = traceback.extract_tb(error.__traceback__)
-            lines = [f", line {frame.lineno}" for frame in frames if frame.filename == str(path)]
-            place = f"{path}{''.join(lines[-1:])}"
-            raise InputError(f"{place}: {type(error).__name__}: {error}") from error
+    for path in sorted((study / OWN_MODELS).glob("[!.]*.py")):  # macOS leaves ._NAME.py on drives
+        run_own_file(path)
 
 
 def all_models() -> dict[str, Model]:

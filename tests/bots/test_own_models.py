@@ -103,3 +103,27 @@ def test_a_model_with_faulty_probabilities_is_refused(cli, add_model, old, new, 
     add_model(STICKY.replace(old, new))
     status, _, errors = cli("pilot", "cdg", "--agents", "sticky", "--out", "data")
     assert status == 2 and message in errors and not Path("data").exists()
+
+
+PILOT = ("pilot", "cdg", "--agents", "sticky", "--out", "data", "--no-plot")
+
+
+def test_a_typo_in_a_method_is_named_with_its_file_and_line(cli, add_model):
+    add_model(STICKY.replace("feedback.chosen", "feedback.choosen"))
+    line = STICKY[: STICKY.index("feedback.chosen")].count("\n") + 1
+    status, _, errors = cli(*PILOT)
+    assert status == 2 and errors.count("\n") == 1 and not Path("data").exists()
+    assert f"own.py, line {line}: AttributeError" in errors and "choosen" in errors
+
+
+def test_a_slip_that_shows_only_in_a_fit_is_named_too(cli, add_model):
+    add_model(STICKY.replace('values["inertia"]', 'max(0, values["inertia"])'))
+    assert cli(*PILOT)[0] == 0
+    status, _, errors = cli("fit", "data", "--model", "sticky")
+    assert status == 2 and re.search(r"own.py, line \d+: ValueError", errors)
+
+
+def test_the_hidden_files_that_macos_leaves_on_a_drive_are_not_run(cli, add_model):
+    add_model(STICKY)
+    Path("lab_models/._own.py").write_bytes(b"\x00\x05\x16\x07")
+    assert "sticky" in cli("models")[1]
