@@ -24,6 +24,7 @@ from games.stage import Stage
 
 Values = Mapping[str, Any]  # by parameter name
 TYPICAL_SENSITIVITY = 10.0  # lambda times the spread of the payoffs
+MAX_PARAMETER = 10**15  # above a design's numbers: a sensitivity grows as the payoffs shrink
 
 
 @dataclass(frozen=True)

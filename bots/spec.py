@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bots.mixture import Mixture, mix, spec_options
-from bots.model import Model, Values
+from bots.model import MAX_PARAMETER, Model, Values
 from bots.registry import check_suited, get_model, options_of
 from bots.saved_fit import read_fit
 from bots.variation import Variation, take_variation
@@ -58,7 +58,7 @@ def parse_number(name: str, text: str) -> float:
     if text.lower() in ("inf", "infinity"):
         return math.inf
     try:
-        number = parse_exact(text)
+        number = parse_exact(text, limit=MAX_PARAMETER)
     except ValueError as error:
         raise InputError(f"{name}: {error}.") from None
     return float(number if "/" in text else text.replace("−", "-"))
@@ -100,7 +100,9 @@ def parse_agent(spec: str, design: Design, folder: Path | None = None) -> Agent:
     if seats is not None and not seats.isdecimal():
         raise InputError(f"In '{spec}', seats must be a whole number.")
     if role is not None and role not in design.roles:
-        raise unknown(f"role in '{design.name}'", role, filter(None, design.roles))
+        if design.roles == ("",):
+            raise InputError(f"In '{spec}', leave out role: the design '{design.name}' has none.")
+        raise unknown(f"{design.name} role", role, design.roles)
     if name.lower().endswith(".json"):
         model, numbers = _from_fit(Path(folder or "", name), settings, design)
     else:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from bots.model import Parameter, Values
+from bots.model import MAX_PARAMETER, Parameter, Values
 from games.arrays import Floats, Ints
 from games.draws import Draws
 from games.errors import InputError, unknown
@@ -112,10 +112,9 @@ class Variation:
             name: np.repeat(value, len(seats))[None] if name in self.errors else value
             for name, value in self.of_sessions(values, draws).items()
         }
+        size = seats.max() + 1
         normals = {
-            name.removesuffix(SPREAD): _normal(draws, name, seats.max() + 1)[:, seats].reshape(
-                1, -1
-            )
+            name.removesuffix(SPREAD): _normal(draws, name, size)[:, seats].reshape(1, -1)
             for name in self.spreads
         }
         return individual(self.parameters, drawn, normals)
@@ -137,7 +136,8 @@ def take_variation(
         every, {name + SPREAD: value for name, value in spreads.items()}, take(ERROR, every), pairs
     )
     for name, value in variation.settings().items():
-        low, high = (-1, 1) if PAIR in name else (0, every[name].upper if name in every else 1e9)
+        upper = every[name].upper if name in every else MAX_PARAMETER
+        low, high = (-1, 1) if PAIR in name else (0, upper)
         if not low <= value <= high or math.isinf(value):
             raise InputError(f"{name} must be from {low:g} to {high:g}, not {value}.")
     _ = variation._root  # refuse impossible correlations now, not in the first period

@@ -13,6 +13,17 @@ from games.kinds import KINDS
 
 BUILT_IN = {path.stem: path for path in sorted((Path(__file__).parent / "designs").glob("*.toml"))}
 MAX_FILE_BYTES = 10_000_000
+# Where pydantic would speak of Python's types, by its name for the problem.
+PLAIN_WORDS = {
+    "too_short": "needs {min_length} or more entries, not {actual_length}",
+    "too_long": "may have at most {max_length:,} entries",
+    "tuple_type": "should be a list in [square brackets]",
+    "model_type": "should be a table of settings",
+    "dict_type": "should be a table of settings",
+    "string_too_short": "must not be empty",
+    "missing": "is missing",
+    "extra_forbidden": "is not a known setting",
+}
 
 
 def load_design(design: str | Path | Design, settings: Mapping[str, Any] | None = None) -> Design:
@@ -22,13 +33,16 @@ def load_design(design: str | Path | Design, settings: Mapping[str, Any] | None 
     path = BUILT_IN.get(str(design), Path(design))
     if not path.is_file():
         raise unknown("design or design file", str(design), BUILT_IN)
+    return make_design({"name": path.stem} | read_toml(path) | dict(settings or {}), str(design))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{design}: a design file may have at most {MAX_FILE_BYTES:,} bytes.")
+        raise InputError(f"{path}: a file of settings may have at most {MAX_FILE_BYTES:,} bytes.")
     try:
-        written = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{design} is not a TOML file in UTF-8: {error}") from None
-    return make_design({"name": path.stem} | written | dict(settings or {}), str(design))
+        raise InputError(f"{path} is not a TOML file in UTF-8: {error}") from None
 
 
 def make_design(settings: Mapping[str, Any], place: str = "design") -> Design:
@@ -52,6 +66,8 @@ def first_problem(error: ValidationError) -> str:
         f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in problem["loc"]
     )
     message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    if problem["type"] in PLAIN_WORDS:
+        message = PLAIN_WORDS[problem["type"]].format(**problem.get("ctx", {}))
     return f"{key[1:]}: {message}." if key else f"{message}."
 
 

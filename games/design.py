@@ -19,6 +19,7 @@ MAX_ACTIONS = 1001
 MAX_GAMES = 1000
 MAX_PERIODS = 10_000
 MAX_GROUP_SIZE = 1_000_000
+MIN_SPREAD = 1e-12  # from the lowest payoff to the highest, unless all are equal
 
 
 def _not_negative(number: Fraction) -> Fraction:
@@ -95,6 +96,8 @@ class Design(Settings, ABC):
     def _is_consistent(self) -> Self:
         self.check()
         low, high = self.payoff_range
+        if 0 < high - low < MIN_SPREAD:
+            raise ValueError(f"payoffs: differ by less than {MIN_SPREAD:g}; count in smaller units")
         if self.payment == "lottery" and not 0 <= low <= high <= 100:
             raise ValueError("payment: lottery points are percent chances, so must be 0 to 100")
         if self.flexible_size and self.groups > 1:

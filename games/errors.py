@@ -13,4 +13,5 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     names = list(known)
     nearest = get_close_matches(name.lower(), names, n=1)
     hint = f" Did you mean '{nearest[0]}'?" if nearest else ""
-    return InputError(f"Unknown {what} '{name}'.{hint} Known: {', '.join(names) or 'none'}.")
+    listing = f"Known: {', '.join(names)}." if names else "There are none."
+    return InputError(f"Unknown {what} '{name}'.{hint} {listing}")

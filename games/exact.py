@@ -15,15 +15,17 @@ def exact(value: float) -> Fraction:
     return Fraction(value).limit_denominator(MAX_DENOMINATOR)
 
 
-def parse_exact(value: object) -> Fraction:
+def parse_exact(value: object, *, limit: int = MAX_MAGNITUDE) -> Fraction:
     """Read 3, 0.7 or "2/3"."""
     top, _, bottom = str(value).replace("−", "-").partition("/")
     try:
         number = float(top) / float(bottom or 1)
     except (ValueError, ZeroDivisionError):
-        raise ValueError(f"'{value}' is not a number such as 3, 0.7 or 2/3") from None
-    if not math.isfinite(number) or abs(number) > MAX_MAGNITUDE:
-        raise ValueError(f"{value} is beyond the limit of {MAX_MAGNITUDE:,}")
+        number = math.nan
+    if math.isnan(number):
+        raise ValueError(f"'{value}' is not a number such as 3, 0.7 or 2/3")
+    if abs(number) > limit:
+        raise ValueError(f"{value} is beyond the limit of {limit:,}")
     simple = exact(number)
     return simple if math.isclose(simple, number, rel_tol=1e-12) else Fraction(repr(number))
 

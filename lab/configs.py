@@ -1,12 +1,15 @@
 """oTree's session configs, and the plan that a filled-in form stands for."""
 
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from bots.spec import complete_agents, parse_agent
 from games.catalog import BUILT_IN, first_problem, load_design, parse_settings
+from games.design import Amount
 from games.draws import fresh_seed
 from games.errors import InputError
 from lab.plan import Plan
@@ -88,7 +91,7 @@ def make_plan(
     for key in (*session_fields, "design", "settings", "use_browser_bots"):
         changes.pop(key, None)
     if "participation_fee" in changes:
-        changes["show_up_fee"] = str(float(changes.pop("participation_fee")))
+        changes["show_up_fee"] = _fee(changes.pop("participation_fee"))
     changes |= parse_settings(_parts(form.get("settings", "")))
     design = load_design(study.design(form.get("design", entry.design), entry.settings), changes)
     agents = [parse_agent(spec, design, study.folder) for spec in _parts(form["agents"])]
@@ -116,6 +119,15 @@ def make_plan(
         raise InputError(first_problem(error)) from None
     plan.check()
     return plan
+
+
+def _fee(entered: Any) -> Fraction:
+    """The show-up fee, refused under the name that it has on oTree's form."""
+    number = float(entered) if isinstance(entered, Decimal) else entered  # not as text: $7.00
+    try:
+        return TypeAdapter[Fraction](Amount).validate_python(number)
+    except ValidationError as error:
+        raise InputError(f"participation_fee: {first_problem(error)}") from None
 
 
 def _parts(text: Any) -> list[str]:

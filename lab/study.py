@@ -3,13 +3,12 @@
 import json
 import os
 import secrets
-import tomllib
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field, ValidationError
 
-from games.catalog import BUILT_IN, first_problem, load_design
+from games.catalog import BUILT_IN, first_problem, load_design, read_toml
 from games.design import Amount, Design, Settings
 from games.errors import InputError
 
@@ -53,11 +52,9 @@ class Study(Settings):
     @classmethod
     def read(cls, folder: Path) -> "Study":
         path = folder / SETTINGS_FILE
+        written = read_toml(path) if path.exists() else {}
         try:
-            written = tomllib.loads(path.read_text(encoding="utf-8-sig")) if path.exists() else {}
             return cls.model_validate(written | {"folder": folder.resolve()})
-        except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-            raise InputError(f"{path} is not a TOML file in UTF-8: {error}") from None
         except ValidationError as error:
             raise InputError(f"{path}: {first_problem(error)}") from None
 

@@ -12,7 +12,7 @@ import analysis
 from analysis.dataset import from_simulation
 from bots.simulator import batches, simulate
 from bots.spec import line_up, parse_agent, parse_number, split_spec
-from games.catalog import load_design
+from games.catalog import load_design, make_design
 from games.draws import Draws
 from games.errors import InputError
 
@@ -159,3 +159,25 @@ def test_a_file_that_is_no_saved_fit_is_named(text, tmp_path):
     (tmp_path / "other.json").write_text(text, encoding="utf-8")
     with pytest.raises(InputError, match=r"other\.json"):
         parse_agent("other.json", CDG, tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("design", "spec", "message"),
+    [
+        ("cdg", "ewa:phi=nan", "phi: 'nan' is not a number"),
+        ("cdg", "ewa:lambda=1e16", "lambda: 1e16 is beyond the limit"),
+        ("cdg", "ewa:role=lender", "leave out role: the design 'cdg' has none"),
+        ("trust_game", "teaching:role=lendr", "Unknown trust_game role 'lendr'. Did you mean"),
+    ],
+)
+def test_a_bad_number_or_role_is_refused_in_plain_words(design, spec, message):
+    with pytest.raises(InputError, match=message):
+        parse_agent(spec, load_design(design))
+
+
+@pytest.mark.parametrize("payoff", [4e-9, 1e-12])
+def test_the_default_lambda_of_tiny_payoffs_can_be_read_back(payoff):
+    game = {"actions": ["A", "B"], "payoffs": [[payoff, 0], [0, payoff]]}
+    design = make_design({"kind": "matrix", "games": [game]})
+    agent = parse_agent(str(line_up(design)[0]), design)
+    assert agent.values["lambda"] == pytest.approx(10 / payoff)

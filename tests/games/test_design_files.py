@@ -30,8 +30,15 @@ def test_a_file_from_windows_reads_the_same(tmp_path):
         (b"a = " + b"[" * 5000, "not a TOML file"),
         (f"period = 3\n{STAG}".encode(), "Did you mean 'periods'"),
         (STAG.replace("[3, 3]", "[3,5, 3]").encode(), r"games\[1\].payoffs: row 2 needs 2"),
+        (STAG.replace('"A", "B"', '"A"').encode(), "actions: needs 2 or more entries, not 1"),
+        (STAG.replace('["A", "B"]', '"A"').encode(), "actions: should be a list"),
+        (STAG.replace("actions =", "# ").encode(), "actions: is missing"),
+        (STAG.replace("[4, 0], [3, 3]", "[1e-13, 0], [0, 0]").encode(), "payoffs: differ by less"),
     ],
-    ids=["empty", "kind", "encoding", "cut", "nested", "key", "decimal comma"],
+    ids=[
+        *("empty", "kind", "encoding", "cut", "nested", "key", "decimal comma"),
+        *("one action", "no list", "no actions", "vanishing payoffs"),
+    ],
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, message):
     (tmp_path / "stag.toml").write_bytes(content)

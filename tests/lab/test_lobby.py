@@ -26,6 +26,7 @@ def test_declining_frees_the_seat():
     room.arrive(1)
     room.send(1, type="consent", agree=False)
     assert room.view(1)["stage"] == "declined"
+    assert room.view(1)["pay"]["total"] == room.totals()[1] == "7.00"
     assert room.view(0)["play"]["agents"] == 6
 
 
@@ -79,7 +80,8 @@ def test_a_wrong_quiz_answer_is_recorded_and_holds_the_person_back():
         ("cdg", {"periods": "2.5"}, "periods: should be a valid integer"),
         ("cdg", {"groups": "1000"}, "at most 2,000"),
         ("cdg", {"seed": "x"}, "seed: "),
-        ("cdg", {"participation_fee": -1}, "must not be negative"),
+        ("cdg", {"participation_fee": -1}, "^participation_fee: must not be negative"),
+        ("cdg", {"participation_fee": "x"}, "^participation_fee: 'x' is not a number"),
         ("custom_game", {"design": "nowhere.toml"}, "nowhere.toml"),
     ],
 )
