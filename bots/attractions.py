@@ -1,14 +1,14 @@
 """What the EWA family shares: attractions, their update, and where they start."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from bots.logit import log_logit, log_logit_of_sum
 from bots.model import Parameter, Situation, StageModel, Values, sensitivity
-from bots.thinking import MAX_TAU, hierarchy, log_poisson_shares
+from bots.thinking import TAU, hierarchy, log_poisson_shares
 from games.arrays import Floats, Ints
 from games.design import Design, SimultaneousDesign
 from games.errors import InputError
@@ -56,9 +56,7 @@ class AttractionModel(StageModel):
     def declare(self, design: Design) -> list[Parameter]:
         parameters = [sensitivity(design)]
         if self.initial == "ch":
-            parameters.append(
-                Parameter("tau", "mean thinking level", 1.5, upper=MAX_TAU, free=False)
-            )
+            parameters.append(replace(TAU, free=False))
         if self.initial == "free" and isinstance(design, SimultaneousDesign):
             parameters += [
                 Parameter(name, "initial attraction", 0.0, lower=-np.inf, unit="points")

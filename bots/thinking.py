@@ -6,11 +6,14 @@ from collections.abc import Callable
 import numpy as np
 
 from bots import logit
+from bots.model import Parameter
 from games.arrays import Floats
 from games.stage import Stage
 
 TAIL = 1e-10
 MAX_TAU = 30.0
+TYPICAL_TAU = 1.5
+TAU = Parameter("tau", "mean thinking level", TYPICAL_TAU, upper=MAX_TAU)
 
 
 def log_poisson_shares(tau: float | Floats) -> Floats:

@@ -10,14 +10,13 @@ from bots.logit import respond
 from bots.model import Parameter, Values, sensitivity
 from bots.registry import register
 from bots.static import StaticModel, log_floored
-from bots.thinking import MAX_TAU, hierarchy, log_poisson_shares
+from bots.thinking import TAU, TYPICAL_TAU, hierarchy, log_poisson_shares
 from games.arrays import Floats
 from games.beauty import PRIZE, SLOPE, Beauty
 from games.design import Design
 from games.errors import InputError
 from games.stage import Stage
 
-TYPICAL_TAU = 1.5
 MAX_FREE_LEVEL = 12
 REACH = PRIZE / SLOPE  # numbers from the triangle's peak to its foot
 
@@ -50,8 +49,7 @@ class CognitiveHierarchy(StaticModel):
     sees_all_below: ClassVar[bool] = True
 
     def declare(self, design: Design) -> list[Parameter]:
-        tau = Parameter("tau", "mean thinking level", TYPICAL_TAU, upper=MAX_TAU)
-        return [tau, sensitivity(design)]
+        return [TAU, sensitivity(design)]
 
     def log_level_shares(self, values: Values) -> Floats:
         return log_poisson_shares(values["tau"])
