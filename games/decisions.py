@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from games.arrays import Floats, Ints
 from games.design import Design
-from games.play import Play, Source
+from games.play import Play, Source, first_subject
 from games.trust import TYPES
 
 COLUMNS = (
@@ -39,17 +39,17 @@ def decision_table(play: Play, seat_models: Sequence[str]) -> pd.DataFrame:
     sources, payoffs = stacked("sources", np.int8), stacked("payoffs", float)
     games = spread(np.array([record.game for record in records], np.int16), 1)
     roles = np.array([design.roles.index(role) for role in design.seat_roles], np.int8).take(seats)
-    first_subject = spread((play.draws.groups - 1) * design.group_size + 1, 0)
+    first = spread(first_subject(play.draws.groups, design.group_size), 0)
     by_agent = (sources == Source.AGENT.value) | (sources == Source.TAKEOVER.value)
     columns = {
         "session": spread(play.draws.sessions, 0),
         "group": spread(play.draws.groups, 0),
-        "subject": first_subject + seats,
+        "subject": first + seats,
         "game": _labelled(games, design.game_names),
         "period": spread([record.period for record in records], 1),
         "role": _labelled(roles, design.roles),
         "choice": choice_labels(design, games, roles, stacked("moves", float)),
-        "partner": pd.arrays.IntegerArray(first_subject + partners, partners < 0),
+        "partner": pd.arrays.IntegerArray(first + partners, partners < 0),
         "type": _labelled(stacked("honest", np.int8), [*TYPES, ""]),
         "source": _labelled(sources, SOURCES),
         "agent_model": _labelled(np.where(by_agent, seats, -1), [*seat_models, ""]),

@@ -22,9 +22,13 @@ class Pay:
     penalty: Decimal
 
     @property
-    def total(self) -> Decimal:
+    def forgiven(self) -> Decimal:
         """Losses and the penalty never touch the show-up fee."""
-        return self.show_up_fee + max(self.earnings - self.penalty, Decimal(0))
+        return max(self.penalty - self.earnings, Decimal(0))
+
+    @property
+    def total(self) -> Decimal:
+        return self.show_up_fee + self.earnings - self.penalty + self.forgiven
 
 
 def money(amount: Fraction, currency: str) -> Decimal:

@@ -17,6 +17,11 @@ if TYPE_CHECKING:
     from games.design import Design
 
 
+def first_subject(group: Any, group_size: int) -> Any:
+    """The id in research data of a group's first seat. The other seats count on from it."""
+    return (group - 1) * group_size + 1
+
+
 class Source(IntEnum):
     """Who was at a seat's controls."""
 
@@ -47,6 +52,13 @@ class Record:
     credited: Bools  # whether a person earns the payoff
     partners: Ints  # -1 for none
     honest: Ints  # 1 or 0 for a borrower, else -1
+
+    def own_part(self, place: int) -> dict[str, Any]:
+        """Who moved for one of the first group's k seats, and what its person earned."""
+        return {
+            "source": Source(self.sources[0, place]).name.lower(),
+            "points": float(self.payoffs[0, place]) if self.credited[0, place] else 0.0,
+        }
 
 
 class Play(ABC):

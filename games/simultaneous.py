@@ -72,7 +72,6 @@ class SimultaneousPlay(Play):
             "game": record.game,
             "period": record.period,
             "choice": None if np.isnan(move) else stage.label(role, move),
-            "source": Source(record.sources[0, seat]).name.lower(),
-            "points": float(record.payoffs[0, seat]) if record.credited[0, seat] else 0.0,
+            **record.own_part(seat),
             "shown": None if np.isnan(signal[0]) else stage.shown(role, move, signal),
         }

@@ -104,8 +104,4 @@ class TrustPlay(Play):
         public = {"game": record.game, "period": record.period, "outcome": outcome}
         if seat not in record.seats[0]:
             return public
-        side = int(seat == record.seats[0, 1])
-        return public | {
-            "source": Source(record.sources[0, side]).name.lower(),
-            "points": float(record.payoffs[0, side]) if record.credited[0, side] else 0.0,
-        }
+        return public | record.own_part(int(seat == record.seats[0, 1]))

@@ -7,7 +7,7 @@ from lab import chart
 from lab.group import Group
 from lab.live import LiveSession
 from lab.payments import in_money
-from lab.person import Person
+from lab.person import FINAL, PREPARING, Person
 from lab.session import Session
 
 STATES = {
@@ -35,6 +35,8 @@ def console_view(live: LiveSession) -> dict[str, Any]:
         "running": session.is_running,
         "over": session.is_over,
         "capacity": session.plan.capacity,
+        "ready": sum(person.stage == "lobby" for person in session.people),
+        "preparing": sum(person.stage in PREPARING for person in session.people),
         "message": session.message,
         "people": [_person(session, p, live.is_connected(p)) for p in session.people],
         "groups": [_group(group, clock) for group in session.groups],
@@ -69,13 +71,15 @@ def _state(person: Person) -> str:
 
 
 def _person(session: Session, person: Person, connected: bool) -> dict[str, Any]:
-    pay = person.pay(session.design)
+    pay, state = person.pay(session.design), _state(person)
+    is_active = person.stage not in ("unopened", *FINAL)
     return {
         "number": person.number,
         "label": person.label,
         "connected": connected,
         "stage": person.stage,
-        "state": _state(person),
+        "state": state,
+        "needs_attention": is_active and (not connected or state == "away"),
         "group": person.group.number if person.group else None,
         "role": session.design.seat_roles[person.seat] if person.group else "",
         "quiz_attempts": len(person.quiz_attempts),

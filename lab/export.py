@@ -50,7 +50,7 @@ def choose_sessions(stored: Sequence[Stored], numbers: Collection[int] = ()) -> 
 def study_sessions(folder: Path, backup: Path | None, numbers: Collection[int]) -> list[Stored]:
     if backup and not backup.is_file():
         raise InputError(f"There is no file {backup}.")
-    with closing(Log(f"sqlite:///{backup}") if backup else Log.of_study(folder)) as log:
+    with closing(Log(backup) if backup else Log.of_study(folder)) as log:
         stored = read_sessions(log)
     if not stored:
         raise InputError(f"{backup or folder} holds no session yet.")

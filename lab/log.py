@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import sqlalchemy as sql
+from sqlalchemy.engine.url import URL
 
 from games.errors import InputError
 
 FORMAT = 1
 DATABASE = "db.sqlite3"
+MEMORY = "sqlite://"
 
 _SCHEMA = sql.MetaData()
 _FORMAT = sql.Table("bgtlab_format", _SCHEMA, sql.Column("version", sql.Integer, nullable=False))
@@ -37,9 +39,11 @@ class Event(NamedTuple):
 
 
 class Log:
-    def __init__(self, url: str) -> None:
-        self.is_sqlite = url.startswith("sqlite")
-        options: dict[str, Any] = {"poolclass": sql.pool.StaticPool} if url == "sqlite://" else {}
+    def __init__(self, place: str | Path) -> None:
+        """A database's URL, or an SQLite file, whose path would not survive as a URL's text."""
+        url = URL("sqlite", database=str(place)) if isinstance(place, Path) else place
+        self.is_sqlite = str(url).startswith("sqlite")
+        options: dict[str, Any] = {"poolclass": sql.pool.StaticPool} if place == MEMORY else {}
         if self.is_sqlite:
             options["connect_args"] = {"check_same_thread": False}
             options.setdefault("poolclass", sql.pool.QueuePool)
@@ -64,11 +68,10 @@ class Log:
     def of_study(cls, folder: Path, create: bool = False) -> "Log":
         """The study's SQLite file, or the PostgreSQL database in DATABASE_URL."""
         url = os.environ.get("DATABASE_URL", "sqlite")
-        if url.startswith("sqlite"):
-            if not create and not (folder / DATABASE).is_file():
-                raise InputError(f"{folder} holds no study: it has no {DATABASE}.")
-            url = f"sqlite:///{folder / DATABASE}"
-        return cls(url).created() if create else cls(url)
+        place = folder / DATABASE if url.startswith("sqlite") else url
+        if isinstance(place, Path) and not create and not place.is_file():
+            raise InputError(f"{folder} holds no study: it has no {DATABASE}.")
+        return cls(place).created() if create else cls(place)
 
     def created(self) -> "Log":
         with self.engine.begin() as connection:
@@ -110,7 +113,7 @@ class Log:
                 source.connection.backup(copy)
                 source.execute("PRAGMA wal_checkpoint(PASSIVE)")  # so db.sqlite3 alone is whole
         else:
-            with closing(Log(f"sqlite:///{partial}").created()) as log:
+            with closing(Log(partial).created()) as log:
                 for session in self.sessions():
                     log.append(session, self.read(session))
         partial.rename(target)

@@ -15,13 +15,13 @@ from games.design import Question, SimultaneousDesign
 from games.errors import InputError
 from games.kinds.matrix import PairDesign
 from games.stage import Stage, TableStage
+from lab.limits import MAX_TEXT, SHARE_TOLERANCE
 from lab.person import PREPARING, Person, Step
 from lab.screens.questionnaire import FIELDS
 from lab.session import Session
 
 Reply = dict[str, Any]  # added to the next view that the sender gets
-Text = Annotated[str, Field(max_length=2000)]
-SHARE_TOLERANCE = 0.11  # so that 33.3, 33.3, 33.3 passes
+Text = Annotated[str, Field(max_length=MAX_TEXT)]
 
 
 class Refusal(Exception):

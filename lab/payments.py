@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from babel.numbers import format_currency
 
-from games.data_folder import spreadsheet_safe
-from lab.screens.texts import Texts
+from games.csv_text import spreadsheet_safe
 from lab.session import Session
 
 STATUS = {
@@ -44,28 +43,18 @@ def payments(session: Session) -> Iterator[Payment]:
 
 
 def payment_file(sessions: Iterable[Session]) -> bytes:
+    return as_csv(payment for session in sessions for payment in payments(session))
+
+
+def as_csv(owed: Iterable[Payment]) -> bytes:
     """CSV, with the byte order mark that makes Excel read labels as UTF-8."""
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(Payment._fields)
-    for session in sessions:
-        writer.writerows(p._replace(label=spreadsheet_safe(p.label)) for p in payments(session))
+    writer.writerows(payment._replace(label=spreadsheet_safe(payment.label)) for payment in owed)
     return text.getvalue().encode("utf-8-sig")
 
 
 def in_money(amount: Decimal, session: Session) -> str:
     locale = session.plan.language.replace("-", "_")
     return format_currency(amount, session.design.currency, locale=locale)
-
-
-def receipt_words(_: Texts) -> dict[str, str]:
-    return {
-        "receipt": _("Receipt"),
-        "session": _("Session"),
-        "show_up_fee": _("Show-up fee"),
-        "earnings": _("Further earnings"),
-        "total": _("Total"),
-        "received": _("I have received this amount."),
-        "name": _("Name"),
-        "signature": _("Date and signature"),
-    }

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Literal
 
 from games.design import Design
 from games.pay import Pay, pay
+from games.play import first_subject
 
 if TYPE_CHECKING:
     from lab.group import Group
@@ -57,7 +58,7 @@ class Person:
         """The id in research data."""
         if self.group is None:
             return None
-        return (self.group.number - 1) * len(self.group.people) + self.seat + 1
+        return first_subject(self.group.number, len(self.group.people)) + self.seat
 
     def pay(self, design: Design) -> Pay | None:
         """What the person is owed so far; None for a link that nobody opened."""

@@ -48,7 +48,7 @@ def through_server(
                 code, links = server.create_session(CUSTOM, seats, simulated=True, **fields)
                 clients = [Client(server.address, code, link) for link in links]
                 asyncio.run(_play_session(design, agents, seed, number, clients, study))
-        with closing(Log(f"sqlite:///{study / DATABASE}")) as log:
+        with closing(Log(study / DATABASE)) as log:
             export.write_export(export.read_sessions(log), out)
 
 

@@ -11,7 +11,7 @@ from functools import cache
 from games.design import Question
 from lab.limits import Allowance
 from lab.live import LiveSession
-from lab.log import Event, Log
+from lab.log import MEMORY, Event, Log
 from lab.plan import Plan
 from lab.screens import page, quiz
 from lab.screens.texts import Texts
@@ -32,7 +32,7 @@ class Lab:
     ) -> None:
         self.study, self.is_trial, self.lock = study, is_trial, lock
         self.label_of, self.store_pay = label_of, store_pay
-        self.log = Log("sqlite://").created() if is_trial else Log.of_study(study.folder, True)
+        self.log = Log(MEMORY).created() if is_trial else Log.of_study(study.folder, True)
         self.allowances: defaultdict[str, Allowance] = defaultdict(Allowance)  # by link
         self._codes = set(self.log.sessions())
         self._live: dict[str, LiveSession] = {}

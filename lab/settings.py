@@ -28,9 +28,14 @@ def claim(folder: Path) -> None:
     _locks.append(lock)
 
 
+def otree_command() -> str:
+    """The word after `otree`. A later one may be a folder's name, and decides nothing."""
+    return "".join(sys.argv[1:2])
+
+
 def is_trial() -> bool:
     """Whether oTree keeps its database in memory, as `otree devserver` and `otree test` do."""
-    return bool(os.environ.get("OTREE_IN_MEMORY")) or "devserver" in sys.argv
+    return bool(os.environ.get("OTREE_IN_MEMORY")) or otree_command() == "devserver"
 
 
 def otree_settings(folder: Path) -> dict[str, Any]:

@@ -33,7 +33,7 @@ def subject_view(session: Session, person: Person, now: float, known: Known) -> 
         view["play"] = _play(person, person.group, clock, known)
     if person.stage in FINAL and (pay := person.pay(session.design)):
         played = person.stage == "pay"
-        amounts = ("total", "show_up_fee", "earnings", "penalty")
+        amounts = ("total", "show_up_fee", "earnings", "penalty", "forgiven")
         view["pay"] = {name: str(getattr(pay, name)) for name in amounts} | {
             "points": float(pay.points),
             "lotteries_won": pay.lotteries_won,

@@ -5,17 +5,14 @@ import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterator
-from decimal import Decimal
 from html import escape
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import SimpleNamespace
 from typing import Any
 
 from otree import settings
-from otree.models import Session as OTreeSession
 from otree.views import admin as otree_admin
-from otree.views.cbv import AdminSessionPage, AdminView, enqueue_admin_message
+from otree.views.cbv import AdminSessionPage, AdminView
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, RedirectResponse, Response, StreamingResponse
@@ -26,8 +23,11 @@ from lab import chart, export, schedule
 from lab.console import console_view
 from lab.interventions import intervene
 from lab.live import LiveSession, StorageError
-from lab.otree_glue.sessions import LAB, other_apps_pay
-from lab.payments import in_money, payment_file, payments, receipt_words
+from lab.otree_glue import payment_tabs
+from lab.otree_glue.sessions import LAB, full_payments
+from lab.payments import as_csv, in_money
+from lab.screens.plain_pages import move_words, receipt_words
+from lab.screens.texts import Texts
 from lab.seat_socket import key_cookie
 from lab.session import Session
 
@@ -56,6 +56,12 @@ def _later(make: Callable[[], bytes], media_type: str, download: str = "") -> Re
 
     headers = {"Content-Disposition": f'attachment; filename="{download}"'} if download else {}
     return StreamingResponse(body(), media_type=media_type, headers=headers)
+
+
+def _in_language(words: Callable[[Texts], dict[str, str]], language: str) -> dict[str, Any]:
+    say = LAB.texts(language)
+    escaped = {name: escape(text) for name, text in words(say).items()}
+    return {"words": escaped, "language": say.tag, "direction": say.locale.text_direction}
 
 
 class Console(AdminSessionPage):
@@ -96,9 +102,9 @@ class Forecast(AdminView):
 
 class PaymentFile(AdminView):
     def get(self, request: Request, code: str) -> Response:
-        session = _live(code).session
-        content = payment_file([session])
-        return _later(lambda: content, "text/csv", f"payments-{session.plan.number}.csv")
+        live = _live(code)
+        content = as_csv(full_payments(live))
+        return _later(lambda: content, "text/csv", f"payments-{live.session.plan.number}.csv")
 
 
 class Receipts(AdminView):
@@ -106,18 +112,18 @@ class Receipts(AdminView):
         return "lab/Receipts.html"
 
     def vars_for_template(self) -> dict[str, Any]:
-        session = _live(self.request.path_params["code"]).session
-        words = receipt_words(LAB.texts(session.plan.language))
+        live = _live(self.request.path_params["code"])
+        session = live.session
         amounts = ("show_up_fee", "earnings", "total")
         receipts = [
             {name: in_money(getattr(payment, name), session) for name in amounts}
             | {"participant": payment.participant, "label": escape(payment.label)}
-            for payment, person in zip(payments(session), session.people, strict=True)
+            for payment, person in zip(full_payments(live), session.people, strict=True)
             if person.stage != "unopened"
         ]
         return {
             "receipts": receipts,
-            "words": {name: escape(text) for name, text in words.items()},
+            **_in_language(receipt_words, session.plan.language),
             "number": session.plan.number,
             "date": time.strftime("%Y-%m-%d", time.localtime(session.created_at)),
             "is_final": session.is_over,
@@ -147,7 +153,8 @@ class Move(AdminView):
         return "lab/Move.html"
 
     def vars_for_template(self) -> dict[str, Any]:
-        return {"failed": self.request.method == "POST"}
+        failed = self.request.method == "POST"
+        return {"failed": failed, **_in_language(move_words, LAB.study.language)}
 
     def post(self, request: Request) -> Response:
         code = "".join(self.get_post_data().get("code", "").upper().split())
@@ -166,56 +173,6 @@ class Move(AdminView):
         return response
 
 
-def _show_true_payments() -> None:
-    """oTree would owe the fee to a link that nobody opened, and print labels as HTML."""
-    original = otree_admin.SessionPayments.vars_for_template
-
-    def vars_for_template(view: Any) -> dict[str, Any]:
-        if (live := LAB.find(view.session.code)) is None:
-            return dict(original(view))
-        session = live.session
-        owed = [
-            payment._replace(earnings=payment.earnings + extra, total=payment.total + extra)
-            for payment, extra in zip(payments(session), other_apps_pay(view.session), strict=True)
-        ]
-        rows = [
-            SimpleNamespace(
-                code=payment.code,
-                label=escape(payment.label),
-                status=payment.status,
-                current_page_=str,
-                payoff_in_real_world_currency=in_money(payment.earnings, session).__str__,
-                payoff_plus_participation_fee=in_money(payment.total, session).__str__,
-            )
-            for payment in owed
-        ]
-        total = sum((payment.total for payment in owed), Decimal(0))
-        came = sum(person.stage != "unopened" for person in session.people)
-        return {
-            "participants": rows,
-            "total_payments": in_money(total, session),
-            "mean_payment": in_money(total / max(came, 1), session),
-            "participation_fee": in_money(max(payment.show_up_fee for payment in owed), session),
-        }
-
-    otree_admin.SessionPayments.vars_for_template = vars_for_template
-
-
-def _freeze_the_fee() -> None:
-    """Subjects were told the fee, so oTree's Edit tab may change only the label and comment."""
-    original = otree_admin.SessionEditProperties.form_valid
-
-    def form_valid(view: Any, form: Any) -> Response:
-        session: OTreeSession = view.session
-        money = ("participation_fee", "real_world_currency_per_point")
-        if LAB.find(session.code) and any(form[key].data != session.config[key] for key in money):
-            enqueue_admin_message("danger", "Pay is fixed once a session exists. Nothing changed.")
-            return view.redirect("SessionEditProperties", code=session.code)
-        return original(view, form)
-
-    otree_admin.SessionEditProperties.form_valid = form_valid
-
-
 def install(router: Router) -> None:
     views: dict[str, Any] = {
         "/console/{code}": Console,
@@ -231,5 +188,4 @@ def install(router: Router) -> None:
         view._requires_login = bool(settings.AUTH_LEVEL) and view is not Move
         router.routes.append(Route(path, view))
     otree_admin.get_json_from_pypi = lambda: {"releases": []}  # labs are often offline
-    _show_true_payments()
-    _freeze_the_fee()
+    payment_tabs.install()

@@ -19,11 +19,11 @@ from otree.templating import ibis_loader
 from otree.templating.template import Template
 from uvicorn.protocols.websockets.websockets_impl import WebSocketProtocol
 
-from games.data_folder import spreadsheet_safe
+from games.csv_text import spreadsheet_safe
 from games.errors import InputError
 from lab.gateway import MAX_BODY_BYTES, Gateway
 from lab.otree_glue.sessions import LAB, create_session, plan_for
-from lab.settings import claim
+from lab.settings import claim, otree_command
 
 CONSOLE_TAB = """<li class="nav-item">
 <a class="nav-link Console" href="/console/{{ session.code }}">🎛️ Console</a></li>"""
@@ -46,7 +46,7 @@ def _protect_database_file() -> None:
     """A trial neither reads nor overwrites db.sqlite3, and `otree resetdb` never drops a study."""
     otree.database.load_in_memory_db = lambda: None
     otree.database._dumped = True
-    if "resetdb" in sys.argv and LAB.log.sessions():
+    if otree_command() == "resetdb" and LAB.log.sessions():
         sys.exit("Error: this database holds sessions, and bgtlab never deletes one. Move it away.")
 
 

@@ -13,12 +13,14 @@ from otree.currency import RealWorldCurrency
 from otree.database import DBSession, db
 from otree.middleware import lock2
 from otree.models import Participant
+from otree.models import Session as OTreeSession
 from sqlalchemy.orm import joinedload
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from games.errors import InputError
 from lab.configs import APPS, make_plan
-from lab.payments import payments
+from lab.live import LiveSession
+from lab.payments import Payment, payments
 from lab.plan import MAX_LIVE_SEATS, Plan
 from lab.server_state import Lab
 from lab.session import Session
@@ -67,9 +69,16 @@ def _store_pay(session: Session) -> None:
             player.participant.status = payment.status
 
 
-def other_apps_pay(session: Any) -> list[Decimal]:
-    """What each participant earned in apps that a lab has added to the session."""
-    return [Decimal(player.participant.payoff - player._payoff) for player in _players(db, session)]
+def full_payments(live: LiveSession) -> list[Payment]:
+    """The payments, with what was earned in any apps that a lab has added to the session."""
+    players = _players(db, db.query(OTreeSession).filter_by(code=live.code).one())
+    extras = (Decimal(player.participant.payoff - player._payoff) for player in players)
+    return [
+        payment._replace(earnings=payment.earnings + extra, total=payment.total + extra)
+        if extra
+        else payment
+        for payment, extra in zip(payments(live.session), extras, strict=True)
+    ]
 
 
 LAB = Lab(settings.STUDY, is_trial(), lock2, _label_of, _store_pay)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from games.arrays import Floats
 from games.design import Design, Question
 from games.stage import Stage
 from lab.screens.texts import Number, Texts
@@ -46,11 +47,15 @@ def example_size(design: Design) -> int:
     return design.group_size if design.group_size <= MAX_EXAMPLE_GROUP else 5
 
 
-def payoffs(stage: Stage, moves: Iterable[float]) -> list[float]:
-    """What the rules pay each seat of one group, in a game that is not played in pairs."""
-    group = np.array([list(moves)], dtype=float)
-    signals = stage.signals(group, np.full(group.shape, -1))
-    return list(stage.earned("", group, signals)[0])
+def signals(stage: Stage, moves: Sequence[float]) -> Floats:
+    """What each seat of one group is shown, [component, seat], in a game not played in pairs."""
+    group = np.array([moves], dtype=float)
+    return stage.signals(group, np.full(group.shape, -1))[:, 0]
+
+
+def payoffs(stage: Stage, moves: Sequence[float]) -> list[float]:
+    """What the rules pay each seat of such a group."""
+    return list(stage.earned("", np.array(moves, dtype=float), signals(stage, moves)))
 
 
 def fixed_group(design: Design, say: Texts) -> list[Block]:

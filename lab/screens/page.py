@@ -8,6 +8,7 @@ from games.design import Design, SimultaneousDesign
 from games.kinds.crowd import EntryDesign
 from games.kinds.matrix import PairDesign
 from games.kinds.order_statistic import OrderStatisticDesign
+from lab.limits import MAX_TEXT, SHARE_TOLERANCE
 from lab.screens.instructions import instructions, paragraphs
 from lab.screens.kinds import brief, screen_of
 from lab.screens.questionnaire import questionnaire
@@ -55,10 +56,12 @@ def render(design: Design, texts: Texts, *, socket_path: str, consent: str | Non
         "quiz": [each.model_dump(exclude={"answer"}) for each in questions(design, texts)],
         "reference": brief(design, texts).reference,
         "questionnaire": questionnaire(texts),
+        "max_text": MAX_TEXT,
+        "share_tolerance": SHARE_TOLERANCE,
         **_tables(design),
     }
     return DOCUMENT.format(
-        language=str(texts.locale).replace("_", "-"),
+        language=texts.tag,
         direction=texts.locale.text_direction,
         title=escape(say("Decision study")),
         needs_script=escape(say("This study needs JavaScript. Please switch it on and reload.")),

@@ -32,6 +32,7 @@ class Texts:
 
     def __init__(self, language: str, study: Path) -> None:
         self.locale = _parse_locale(language)
+        self.tag = str(self.locale).replace("_", "-")  # as HTML names a language
         names = dict.fromkeys([str(self.locale), self.locale.language])
         paths = [catalogue_path(folder, name) for folder in (study, SHIPPED) for name in names]
         found = [path for path in paths if path.is_file()]

@@ -99,7 +99,8 @@ def test_those_who_do_not_play_are_thanked(sit):
     session = sit("cdg", 3, agent_seats=6)
     decliner, player, latecomer = session.subjects
     decliner.open().consent("no").reaches("declined")
+    expect(decliner.page.locator(".due strong")).to_have_text("$7.00")
     player.prepare().reaches("play")
     latecomer.open().reaches("surplus")
-    expect(latecomer.page.locator("main")).to_contain_text("All seats are taken")
+    expect(latecomer.page.locator("main")).to_contain_text("is full, has started or has ended")
     expect(latecomer.page.locator(".due strong")).to_have_text("$7.00")

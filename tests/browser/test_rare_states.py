@@ -63,11 +63,12 @@ def test_the_payment_adds_up_and_leads_on(sit):
     server, page = StandIn(subject), subject.page
     pay = {"total": "7.00", "show_up_fee": "7.00", "earnings": "1.20", "penalty": "5.00"}
     pay |= {"points": 120, "lotteries_won": 0, "currency": "USD", "next_app": True}
+    pay |= {"forgiven": "3.80"}
     pay |= {"completion_url": "https://example.org/done?cc=A1"}
     server.show("pay", pay=pay)
     expect(page.locator(".statement dd")).to_have_text(["$7.00", "$1.20", "−$5.00", "$3.80"])
     expect(page.get_by_role("link")).to_have_attribute("href", pay["completion_url"])
-    server.show("pay", pay=pay | {"penalty": "0.00", "total": "8.20"})
+    server.show("pay", pay=pay | {"penalty": "0.00", "forgiven": "0", "total": "8.20"})
     expect(page.locator(".due strong")).to_have_text("$8.20")
     with page.expect_request(page.url) as request:
         page.get_by_role("button", name="Continue").click()

@@ -13,6 +13,8 @@ import pytest
 import requests
 
 from lab.configs import APPS
+from lab.log import Log
+from lab.settings import is_trial
 from tests.lab.server import Server
 
 ROOT = Path(__file__).parents[2]
@@ -123,3 +125,17 @@ def test_a_newer_database_is_refused_and_left_as_it_is(tmp_path, cli):
     assert "format 2" in result.stderr
     assert "format 2" in cli("export", "--study", tmp_path, "--out", tmp_path / "data")[2]
     assert (tmp_path / "db.sqlite3").read_bytes() == before
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such folder names")
+def test_the_log_stays_in_a_folder_whose_name_would_end_a_url(tmp_path, monkeypatch):
+    monkeypatch.delenv("DATABASE_URL", raising=False)
+    folder = tmp_path / "do they learn? 100%"
+    folder.mkdir()
+    Log.of_study(folder, create=True).close()
+    assert list(tmp_path.iterdir()) == [folder] and (folder / "db.sqlite3").is_file()
+
+
+def test_a_study_named_like_an_otree_command_is_no_trial(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["bgtlab", "serve", "--study", "devserver"])
+    assert not is_trial()

@@ -15,6 +15,7 @@ from lab.screens.briefing import (
     example_size,
     fixed_group,
     payoffs,
+    signals,
     table,
 )
 from lab.screens.texts import Texts
@@ -69,8 +70,7 @@ def _factor(stage: Beauty, say: Texts) -> str:
 
 
 def _outcome(stage: Beauty, moves: list[int]) -> dict[str, float]:
-    group = np.array([moves], dtype=float)
-    return stage.shown("", moves[0], stage.signals(group, np.full(group.shape, -1))[:, 0, 0])
+    return stage.shown("", moves[0], signals(stage, moves)[:, 0])
 
 
 def _example(stage: Beauty, size: int, say: Texts) -> list[Block]:

@@ -16,6 +16,7 @@ from lab.screens.briefing import (
     fixed_group,
     payoff_table,
     payoffs,
+    signals,
 )
 from lab.screens.texts import Texts
 
@@ -57,8 +58,7 @@ def brief(design: OrderStatisticDesign, say: Texts) -> Briefing:
 
 
 def _column(stage: OrderStatistic, moves: list[int]) -> int:
-    group = np.array([moves], dtype=float)
-    return int(stage.signals(group, np.full(group.shape, -1))[0, 0, 0])
+    return int(signals(stage, moves)[0, 0])
 
 
 def _example(stage: OrderStatistic, choices: np.ndarray, say: Texts) -> Block:

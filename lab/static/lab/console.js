@@ -3,7 +3,6 @@ import { drawChart } from "./console-chart.js";
 
 const url = document.getElementById("console").dataset.url;
 const byId = (id) => document.getElementById(id);
-const PREPARING = ["consent", "instructions", "quiz", "practice"];
 let state, forecast, forecastAfterStart, refusal;
 
 function element(tag, text = "", className = "") {
@@ -20,21 +19,17 @@ async function order(fields) {
   await refresh();
 }
 
-const count = (stages) => state.people.filter((person) => stages.includes(person.stage)).length;
-
 function confirmed(action) {
   if (action === "end") {
     return confirm("End the session now? Finished periods are paid; the open period counts for nobody.");
   }
-  const reading = count(PREPARING);
-  const warning = `Not ready yet: ${reading}. They will get no seat, only the show-up fee. Start anyway?`;
-  return action !== "start" || !reading || confirm(warning);
+  const warning = `Not ready yet: ${state.preparing}. They will get no seat, only the show-up fee. Start anyway?`;
+  return action !== "start" || !state.preparing || confirm(warning);
 }
 
 function personRow(person) {
   const row = element("tr");
-  const active = !["unopened", "pay", "declined", "surplus"].includes(person.stage);
-  row.classList.toggle("attention", active && (!person.connected || person.state === "away"));
+  row.classList.toggle("attention", person.needs_attention);
   const browser = person.connected ? "● connected" : "○ offline";
   const actions = element("td");
   const offer = (action, text) => {
@@ -82,7 +77,7 @@ function draw() {
   byId("status").textContent = state.status;
   byId("summary").textContent = state.started
     ? `Session ${state.number}`
-    : `Session ${state.number}: ${count(["lobby"])} ready and ${count(PREPARING)} preparing, for ${state.capacity} seats`;
+    : `Session ${state.number}: ${state.ready} ready and ${state.preparing} preparing, for ${state.capacity} seats`;
   const shown = {
     start: !state.started,
     pause: state.running && !state.over,
@@ -119,6 +114,7 @@ async function refresh() {
   byId("problem").textContent = problem ?? "";
 }
 
+document.querySelector(".nav-link.Console").classList.add("active");
 for (const button of document.querySelectorAll("[data-action]")) {
   button.onclick = () => confirmed(button.dataset.action) && order({ ...button.dataset });
 }

@@ -1,9 +1,7 @@
 // The "what if" calculator. The server does the sums, and logs each one.
 
 import { el, setText } from "../dom.js";
-import { readNumber, say } from "../page.js";
-
-const ROUNDING = 0.11; // the server accepts 33.3, 33.3, 33.3
+import { page, readNumber, say } from "../page.js";
 
 export function calculator(rules, { calculate, changed }) {
   let answer = null;
@@ -33,7 +31,7 @@ export function calculator(rules, { calculate, changed }) {
   function report(insist = false) {
     const readable = shares().every((share) => share >= 0);
     const sum = shares().reduce((a, b) => a + b);
-    const complete = readable && Math.abs(sum - 100) < ROUNDING;
+    const complete = readable && Math.abs(sum - 100) < page.share_tolerance;
     const text = complete
       ? say("Total: {sum}%", { sum })
       : say("Total: {sum}% (must be 100%)", { sum });

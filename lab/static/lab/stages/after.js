@@ -7,8 +7,6 @@ import { historyCard, ownResults, resultCard, rulesOf } from "../history.js";
 import { money, page, say, settings } from "../page.js";
 import { footer } from "./before.js";
 
-const MAX_TEXT = 2000;
-
 /** A sheet with the last result and the history beside it. */
 function withResults(sheet) {
   const results = ownResults();
@@ -24,7 +22,7 @@ export function questionnaire(send) {
   const fields = page.questionnaire.map(({ name, question, options: pairs }) =>
     pairs
       ? options(name, question, pairs)
-      : el("label.free", question, el("textarea", { name, rows: 3, maxLength: MAX_TEXT })),
+      : el("label.free", question, el("textarea", { name, rows: 3, maxLength: page.max_text })),
   );
   const submit = () => {
     const given = [...new FormData(sheet)].filter(([, answer]) => answer.trim());
@@ -66,7 +64,6 @@ function statement(due) {
     settings.payment === "lottery"
       ? say("Lotteries won: {count}", { count: due.lotteries_won })
       : say("Your points: {points}", { points: due.points });
-  const waived = due.penalty - due.earnings;
   return [
     total(due),
     el(
@@ -74,7 +71,7 @@ function statement(due) {
       line(say("Show-up fee"), due.show_up_fee),
       line(earned, due.earnings),
       due.penalty > 0 && line(say("Missed choice"), -due.penalty),
-      waived > 0 && line(say("Losses that you do not pay"), waived),
+      due.forgiven > 0 && line(say("Losses that you do not pay"), due.forgiven),
     ),
   ];
 }
@@ -94,7 +91,9 @@ export const declined = () =>
 export const surplus = () =>
   ending(
     say("Thank you for coming"),
-    say("All seats are taken, so you cannot take part this time. You receive the show-up fee."),
+    say(
+      "You cannot take part this time: the session is full, has started or has ended. You receive the show-up fee.",
+    ),
     total,
   );
 
