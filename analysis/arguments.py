@@ -7,6 +7,8 @@ from games.design import Design
 
 
 def listed(given: Any) -> list[Any]:
-    """One name, path, design or agent, or several, as a list."""
+    """One name, path, design or agent, or several, or None, as a list."""
+    if given is None:
+        return []
     several = isinstance(given, Iterable) and not isinstance(given, str | Design)
     return list(given) if several else [given]

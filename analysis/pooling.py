@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from analysis.arguments import listed
 from analysis.dataset import Dataset
 from analysis.estimation import estimate
 from analysis.fitting import Data, infer
@@ -93,7 +94,7 @@ def fit_pooled(
     and NAME[TREATMENT] in one.
     """
     if not isinstance(treatments, Mapping):
-        treatments = _labelled(list(map(Path, treatments)))
+        treatments = _labelled(list(map(Path, listed(treatments))))
     if len(treatments) < 2:
         raise InputError("A pooled fit needs at least two treatments.")
     specification, how = specify(model, initial, options, classes, random, draws), Method.of(method)
@@ -103,7 +104,7 @@ def fit_pooled(
     }
     known = {name: p for own in owns.values() for name, p in own.parameters.items()}
     first = next(iter(owns.values()))
-    how, shared = how.named(first), set(spelled(first, dict.fromkeys(shared)))
+    how, shared = how.named(first), set(spelled(first, dict.fromkeys(listed(shared))))
     for name in shared - known.keys():
         raise unknown("parameter to share", name, known)
     singled = {name.partition("[")[0] for name in (*how.fix, *how.free) if "[" in name}

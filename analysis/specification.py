@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from analysis.arguments import listed
 from analysis.dataset import Dataset
 from analysis.estimation import STARTS, Peak, check_ceilings, find_peak, surface_of
 from analysis.heterogeneity import LatentClasses, RandomCoefficients
@@ -44,6 +45,7 @@ def specify(
 ) -> Specification:
     options = dict(options or {}) | ({"initial": initial} if initial else {})
     chosen = get_model(model, options)
+    random = listed(random)
     if classes and random:
         raise InputError("Choose latent classes or random coefficients, not both.")
     if draws is not None and not random:
@@ -51,7 +53,7 @@ def specify(
     if isinstance(classes, int) and not 1 <= classes <= MAX_CLASSES:
         raise InputError(f"The number of classes must be from 1 to {MAX_CLASSES}, not {classes}.")
     members = [chosen] * classes if isinstance(classes, int) else []
-    for member in classes if isinstance(classes, Sequence) else ():
+    for member in () if isinstance(classes, int) else listed(classes):
         own = get_model(member)
         shared = {name: value for name, value in options.items() if hasattr(own, name)}
         members.append(get_model(own, shared) if isinstance(member, str) else own)
@@ -86,8 +88,8 @@ class Method:
         return replace(
             self,
             fix=spelled(likelihood, self.fix),
-            free=list(spelled(likelihood, dict.fromkeys(self.free))),
-            profile=self.profile and list(spelled(likelihood, dict.fromkeys(self.profile))),
+            free=list(spelled(likelihood, dict.fromkeys(listed(self.free)))),
+            profile=self.profile and list(spelled(likelihood, dict.fromkeys(listed(self.profile)))),
         )
 
     def peak(self, likelihood: Likelihood) -> Peak:

@@ -30,7 +30,7 @@ def fit(
         Option(metavar="N", help="Draws for --random: a power of 2.", show_default="32 to 1,024"),
     ] = None,
     types: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each subject's type to a new CSV file.")
+        Path | None, options.output("FILE", "Write each subject's type to a new CSV file.")
     ] = None,
     share: Annotated[
         list[str] | None, Option(metavar="NAME", help="A parameter that the treatments share.")
