@@ -80,9 +80,9 @@ def surface_of(
         raise InputError(f"That is {len(names):,} free parameters. The limit is {MAX_FREE}.")
     if not likelihood.scored.any():
         raise InputError(f"{likelihood.data.name} has no decision for the model to score.")
-    return Surface(
-        likelihood, Space(parameters, values, names, likelihood.data.design.payoff_spread)
-    )
+    held = {name: value for name, value in values.items() if name not in names}
+    searched = likelihood.model.narrowed({name: parameters[name] for name in names}, held)
+    return Surface(likelihood, Space(searched, values, names, likelihood.data.design.payoff_spread))
 
 
 def check_ceilings(likelihood: Likelihood, values: Values, fixed: Iterable[str]) -> None:

@@ -90,6 +90,10 @@ class Model(ABC):
         """Points that a fit should try beside its own. Each may name only some parameters."""
         return []
 
+    def narrowed(self, free: dict[str, Parameter], held: Values) -> dict[str, Parameter]:
+        """The free parameters of a fit, with the bounds that the held ones leave them."""
+        return free
+
     def parameters(self, design: Design) -> dict[str, Parameter]:
         return {
             p.name: replace(p, ceiling=partial(self._restricted, p.ceiling)) if p.ceiling else p

@@ -1,6 +1,6 @@
 """Experience-weighted attraction learning, and the rules that it nests."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -37,6 +37,16 @@ class EWA(AttractionModel):
             *super().declare(design),
             Parameter("n0", "initial experience", 1.0, free=False, ceiling=steady_experience),
         ]
+
+    def narrowed(self, free: dict[str, Parameter], held: Values) -> dict[str, Parameter]:
+        """A held n0 above 1 needs phi (1 - kappa) >= 1 - 1 / n0."""
+        held, free = {**held, **self.restrictions}, dict(free)
+        least = 1 - 1 / max(held.get("n0", 1), 1)
+        if least and "phi" in free and least < 1 - held.get("kappa", 0):
+            free["phi"] = replace(free["phi"], lower=least / (1 - held.get("kappa", 0)))
+        if least and "kappa" in free and ("phi" in free or held.get("phi", 0) > least):
+            free["kappa"] = replace(free["kappa"], ceiling=lambda v: 1 - least / (held | v)["phi"])
+        return free
 
     def start(self, values: Values, situation: Situation) -> State:
         n0 = np.minimum(values["n0"], steady_experience(values))

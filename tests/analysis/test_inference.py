@@ -195,3 +195,14 @@ def test_replicas_are_scored_where_the_data_are():
     first, second = (replicate((0, number)).decisions for number in range(2))
     assert first["scored"].tolist() == rows.tolist()
     assert (first["move"] != second["move"]).any()
+
+
+@pytest.mark.parametrize("model", ["ewa", "belief", "reinforcement"])
+def test_a_fixed_n0_keeps_the_search_where_it_is_allowed(model):
+    data = simulated("ewa:phi=0.5,kappa=0.6", 5)
+    fit = analysis.fit(data, model, initial="zero", fix={"n0": 3})
+    found = fit.values | fit.model.restrictions
+    assert found["phi"] * (1 - found["kappa"]) >= 2 / 3 - 1e-9
+    for phi in (0.7, 0.85, 1):
+        inside = {"n0": 3, "phi": phi} | ({} if model == "belief" else {"kappa": 0})
+        assert analysis.fit(data, model, initial="zero", fix=inside).loglik <= fit.loglik + 1e-6
