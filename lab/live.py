@@ -61,6 +61,10 @@ class LiveSession:
             self._worker = asyncio.create_task(self._work())
         return done
 
+    def unanswered_since(self) -> float:
+        """The time for a request that jumps the queue, so that it makes no waiting choice late."""
+        return self._queue[0][1] if self._queue else time.time()
+
     async def _work(self) -> None:
         async with self.lock:
             queue, self._queue = self._queue, []

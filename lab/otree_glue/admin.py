@@ -43,7 +43,7 @@ def _live(code: str) -> LiveSession:
 def _act(live: LiveSession, request: Callable[[Session, float], None]) -> None:
     """oTree holds its lock while a view runs, so a view may commit at once."""
     try:
-        live.run([(request, time.time())])
+        live.run([(request, live.unanswered_since())])
     finally:
         live.watch_clock()
 
