@@ -59,14 +59,25 @@ def _refit(
     """Every climb ends on the exact likelihood."""
     surface, space = peak.surface, peak.surface.space
     weights = resampled_weights(clusters, seed, numbers)
-    resamples, points, bends, sure = surrogate.starts(weights)
-
-    def terms(problems: Ints, at: Floats) -> Floats:
-        return surface.evaluate(at, clusters.sums) @ weights[resamples[problems], :, None]
-
+    resamples, points, bends, sure, most, likely = surrogate.starts(weights)
     tolerance = np.where(sure, TOLERANCE, TOLERANCE / 100)
-    summit = climb(terms, points, space.lower, space.upper, bends, tolerance)
-    order = np.argsort(-summit.heights, kind="stable")
-    best = order[np.unique(resamples[order], return_index=True)[1]]
-    tops = summit.points + summit.settled[:, None] * summit.last_steps
-    return Refits(space.natural(tops[best]), summit.settled[best])
+    heights, settled = np.full(len(points), -np.inf), np.zeros(len(points), bool)
+
+    def climb_from(some: Ints) -> None:
+        def terms(problems: Ints, at: Floats) -> Floats:
+            return surface.evaluate(at, clusters.sums) @ weights[resamples[some[problems]], :, None]
+
+        top = climb(terms, points[some], space.lower, space.upper, bends[some], tolerance[some])
+        points[some] = top.points + top.settled[:, None] * top.last_steps
+        heights[some], settled[some] = top.heights, top.settled
+
+    def best() -> Ints:
+        order = np.argsort(-heights, kind="stable")
+        return order[np.unique(resamples[order], return_index=True)[1]]
+
+    climb_from(np.flatnonzero(likely))
+    if not likely.all():  # where the polynomial promised too much, a hill that it ruled out may win
+        gains = heights[best()] - weights @ surface.evaluate(peak.point, clusters.sums)
+        if len(again := np.flatnonzero(~likely & (most > gains[resamples]))):
+            climb_from(again)
+    return Refits(space.natural(points[best()]), settled[best()])

@@ -27,6 +27,7 @@ SAME = 0.02
 # In log-likelihood:
 RIVAL = 1.5  # how far a point may lie below a resample's best, and still be climbed from
 TOLERATED = 0.05  # the polynomial's error
+MARGIN = 4 * TOLERATED  # a lead that the polynomial cannot be trusted with
 SLIGHT = 1.5  # a curvature that the polynomial's error could swamp
 
 
@@ -35,6 +36,8 @@ class Starts(NamedTuple):
     points: Floats
     bends: Floats
     sure: Bools  # whether the curvature is known well enough to trust a Newton step
+    most: Floats  # the height above the peak's that a start may reach
+    likely: Bools  # the others are climbed only if these fall short of `most`
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +57,8 @@ class Surrogate:
         resamples, points = np.nonzero(tried)[0], self.points[chosen[tried]]
         if (polynomial := self.polynomial) is None:
             bends = np.tile(self.information, (len(points), 1, 1))
-            return Starts(resamples, points, bends, np.zeros(len(points), bool))
+            every = np.ones(len(points), bool)
+            return Starts(resamples, points, bends, ~every, np.full(len(points), np.inf), every)
 
         own = weights[resamples] @ polynomial.coefficients.T
         box = self.points.min(axis=0), self.points.max(axis=0)
@@ -68,17 +72,18 @@ class Surrogate:
         # A top far above every exact value is where the polynomial has left the likelihood.
         wild = reached > best[resamples, 0] + RIVAL
         tops[wild], reached[wild] = points[wild], best[resamples[wild], 0] - RIVAL
-        kept = np.ones(len(tops), bool)
+        kept, likely = np.ones((2, len(tops)), bool)
         for gap in range(1, len(stretches)):  # a resample's starts are next to each other
             earlier = np.flatnonzero(resamples[gap:] == resamples[:-gap])
             later, lead = earlier + gap, reached[earlier] - reached[earlier + gap]
             same = np.abs(tops[earlier] - tops[later]).max(axis=1) < SAME
             beaten = np.where(lead > 0, later, earlier)
-            kept[beaten[same | (np.abs(lead) > 4 * TOLERATED)]] = False
+            kept[beaten[same]], likely[beaten[np.abs(lead) > MARGIN]] = False, False
         kept |= wild
         bends = polynomial.information(tops[kept], own[kept])
         sure = ~wild[kept] & (np.linalg.eigvalsh(bends)[:, 0] > SLIGHT)
-        return Starts(resamples[kept], tops[kept], bends, sure)
+        most = reached[kept] + MARGIN
+        return Starts(resamples[kept], tops[kept], bends, sure, most, (likely | wild)[kept])
 
     def _stretches(self) -> list[Ints]:
         """The points, cut into pieces along the direction in which they spread most."""
@@ -119,9 +124,9 @@ def fit_surrogate(
     surrogate = through(points, exact)
     if not degree:
         return surrogate
-    _, tops, bends, _ = surrogate.starts(1 + WIDENING * (clusters.resample(count, rng) - 1))
-    some = rng.permutation(len(tops))[:count]
-    more = scattered(tops[some], bends[some])
+    tops = surrogate.starts(1 + WIDENING * (clusters.resample(count, rng) - 1))
+    some = rng.permutation(np.flatnonzero(tops.likely))[:count]
+    more = scattered(tops.points[some], tops.bends[some])
     surrogate = through(
         np.vstack([points, more]), np.vstack([exact, peak.surface.evaluate(more, clusters.sums)])
     )

@@ -110,6 +110,22 @@ def test_three_borrowers_cannot_tell_the_share_of_teachers(seed):
     assert any(text.startswith("alpha cannot be told") for text in fit.warnings)
 
 
+def test_a_refit_tries_the_other_hill_if_the_first_is_lower_than_promised():
+    likelihood = Likelihood(get_model("ewa", {"initial": "zero"}), simulated(ZERO))
+    peak, clusters = find_peak(surface_of(likelihood)), clusters_of(likelihood.subjects)
+    values = bootstrap(peak, clusters, 1000, seed=1, workers=1).values[516]
+    weight = np.repeat(resampled_weights(clusters, 1, range(516, 517))[0], 7)
+
+    def loss(x):
+        named = peak.estimate.values | dict(zip(peak.estimate.free, x, strict=True))
+        return -likelihood.contributions(named)[0] @ weight
+
+    for kappa in (0.4, 1):
+        start = [0.7, 0.6, kappa, 0.3]
+        other = minimize(lambda x: loss(x * [1, 1, 1, 0.1]), start, bounds=[(0, 1)] * 4)
+        assert loss(values) < other.fun + 1e-4
+
+
 @pytest.mark.parametrize("count", [20, 600])  # without the polynomial, and with it
 def test_each_refit_is_the_top_of_its_resample(count):
     likelihood = Likelihood(get_model("ewa", {"initial": "zero"}), simulated(ZERO))
