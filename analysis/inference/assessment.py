@@ -113,8 +113,8 @@ def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | Non
         yield (
             "The search ended at a jump in the likelihood: a tiny change in these values changes "
             "the model's predictions abruptly. They may not be the maximum, and have no standard "
-            "errors. This often means that the model describes the data badly. Compare it with "
-            "other models, or hold a parameter at a value that is known from elsewhere (--fix)."
+            "errors. Try more starts, hold a parameter at a value known from elsewhere (--fix), "
+            "or compare with other models. --profile gives a rough interval."
         )
     elif not peak.converged:
         yield "The search did not converge: these values may not be the maximum. Try more starts."
