@@ -141,11 +141,11 @@ def _scan(
 
 
 def _work(likelihood: Likelihood) -> float:
-    """The cost of one point, in usual decisions. A model may declare an `overhead` in that unit."""
+    """The cost of one point, in usual decisions."""
     design = likelihood.data.design
     actions = len(design.actions(0, design.roles[0]))
     weight = max(actions / USUAL_ACTIONS, 1)
-    return weight * likelihood.scored.sum() + getattr(likelihood.model, "overhead", 0)
+    return weight * likelihood.scored.sum() + likelihood.model.overhead
 
 
 def confirm(surface: Surface, point: Floats, height: float, rng: np.random.Generator) -> Peak:

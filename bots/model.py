@@ -67,6 +67,7 @@ class Model(ABC):
     source: ClassVar[str]
     suits: ClassVar[str]  # the designs that it suits, in words
     can_fit: ClassVar[bool] = True
+    overhead: ClassVar[int] = 0  # the fixed cost of a likelihood, in decisions; a fit scans less
 
     name: str
     summary: str

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from analysis.arguments import listed
 from analysis.dataset import Dataset
 from bots.model import Model, StageModel
 from bots.registry import all_models, check_suited, get_model, options_of
@@ -34,7 +35,7 @@ def entrants_for(
         for model in chosen
     }
     fixed = _share_out("parameter", fix or {}, known)
-    freed = _share_out("parameter", dict.fromkeys(free), known)
+    freed = _share_out("parameter", dict.fromkeys(listed(free)), known)
     for model, held, loose in zip(chosen, fixed, freed, strict=True):
         model.values(data.design, held)
         for name in held.keys() & loose.keys():

@@ -55,6 +55,9 @@ class SophisticatedEWA(StageModel):
             *self.adaptive.declare(design),
         ]
 
+    def narrowed(self, free: dict[str, Parameter], held: Values) -> dict[str, Parameter]:
+        return self.adaptive.narrowed(free, held)
+
     @property
     def uses_opening(self) -> bool:
         return self.adaptive.uses_opening
