@@ -38,6 +38,7 @@ def play_session(player: Any, choose: Callable[[View], str]) -> tuple[pd.DataFra
             schedule.advance(session, now)
 
     live.run([(play, time.time())])
+    LAB.store_pay(live.session)
     stored = Session(LAB.log.read(live.code))
     person = stored.people[player.participant.id_in_session - 1]
     assert person.group is not None, "There are more participants than seats."

@@ -47,6 +47,7 @@ class LiveSession:
         self._stale = False  # memory holds events that the log refused
         self._queue: list[tuple[Request, float, asyncio.Future[Any]]] = []
         self._worker: asyncio.Task[None] | None = None
+        self._at_milestone = False
         self._timer: asyncio.TimerHandle | None = None
 
     @property
@@ -98,7 +99,7 @@ class LiveSession:
                 screen.refresh()
         session.changed.clear()
         if session.is_over and (kinds & CHANGES_PAY or session.is_settled != was_settled):
-            self.on_milestone(self)
+            self._at_milestone = True
         return results
 
     def _stop(self, error: Exception) -> None:
@@ -138,6 +139,9 @@ class LiveSession:
 
     def watch_clock(self) -> None:
         """Wake when the next thing is due, or soon to try again after a failure."""
+        if self._at_milestone:  # in a later batch, so that the last results go out first
+            self._at_milestone = False
+            self.submit(lambda session, now: self.on_milestone(self))
         if self._timer:
             self._timer.cancel()
         if self.failure or self._can_recover():

@@ -108,7 +108,7 @@ def cautions(
         )
     elif clustered_by == "subject" and not is_one_shot(data):
         yield (
-            f"The held-out choices come from too few groups (under {FEWEST}), so the tests cluster by "
+            f"Held-out choices are from too few groups (under {FEWEST}), so the tests cluster by "
             "subject. Their p-values can be too small, since subjects who meet are not independent."
         )
     for model, own in trials.items():

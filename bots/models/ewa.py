@@ -45,7 +45,9 @@ class EWA(AttractionModel):
         if least and "phi" in free and least < 1 - held.get("kappa", 0):
             free["phi"] = replace(free["phi"], lower=least / (1 - held.get("kappa", 0)))
         if least and "kappa" in free and ("phi" in free or held.get("phi", 0) > least):
-            free["kappa"] = replace(free["kappa"], ceiling=lambda v: 1 - least / (held | v)["phi"])
+            free["kappa"] = replace(
+                free["kappa"], ceiling=lambda v: 1 - least / {**held, **v}["phi"]
+            )
         return free
 
     def start(self, values: Values, situation: Situation) -> State:
