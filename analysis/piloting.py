@@ -1,7 +1,7 @@
 """Pilots: bot-only sessions, summed up for a budget and an ethics form."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +13,7 @@ from analysis.planning.budget import CLOSING_MINUTES, OPENING_MINUTES, Budget, s
 from analysis.planning.paths import Paths
 from analysis.printing import Printed
 from analysis.tables import Format, Table
-from bots.simulator import batches, play_out, simulate
+from bots.simulator import batches, in_threads, play_out, simulate
 from bots.spec import Agent, complete_agents, line_up
 from games.catalog import load_design
 from games.data_folder import Run, write_folder
@@ -199,8 +199,8 @@ def pilot(
     """Simulate sessions, and write them to the data folder `out` if there is one."""
     run = plan_run(design, agents, sessions, seed, settings)
     result, seats = Pilot(run, think_seconds), line_up(run.design, run.agents)
-    plays = (
-        play_out(run.design, seats, draws) for draws in batches(run.design, sessions, run.seed)
+    plays = in_threads(
+        partial(play_out, run.design, seats), batches(run.design, sessions, run.seed)
     )
     if out is None:
         for play in plays:

@@ -2,8 +2,9 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from subprocess import run as run_process
 
@@ -29,31 +30,28 @@ print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
 
 
 def run(seed: int) -> Iterator[Result]:
-    yield _simulation(seed)
-    yield _default_simulation(seed)
+    defaults = get_model("ewa").values(baseline.DESIGN)
+    values = np.array([defaults[name] for name in baseline.NAMES])
+    ewa_loop = partial(baseline.loop_simulation, seed=seed, values=values)
+    yield from _simulation("`ewa`", ["ewa:initial=zero"], ewa_loop, seed)
+    yield from _simulation("the default agents", [], partial(baseline.loop_pilot, seed=seed), seed)
     yield _fit("zero", seed)
     yield _fit("ch", seed)
     if sys.platform != "win32":
         yield _memory(seed)
 
 
-def _simulation(seed: int) -> Result:
-    defaults = get_model("ewa").values(baseline.DESIGN)
-    values = np.array([defaults[name] for name in baseline.NAMES])
-    rows, tables = [], []
-    loop = seconds(lambda: rows.extend(baseline.loop_simulation(5 * GROUPS, seed, values)))
-    agents = ["ewa:initial=zero"]
-    ours = seconds(lambda: tables.append(simulate(baseline.DESIGN, agents, 5 * GROUPS, seed)), 5)
-    _check_same_earnings(rows, tables[0])
-    return speed_up("Simulating `ewa`, 3,500 subjects by 15 periods", loop, ours, 100)
-
-
-def _default_simulation(seed: int) -> Result:
-    rows, tables = [], []
-    loop = seconds(lambda: rows.extend(baseline.loop_pilot(5 * GROUPS, seed)))
-    ours = seconds(lambda: tables.append(simulate(baseline.DESIGN, (), 5 * GROUPS, seed)), 5)
-    _check_same_earnings(rows, tables[0])
-    return speed_up("Simulating the default agents, 3,500 subjects by 15 periods", loop, ours, 100)
+def _simulation(
+    what: str, agents: list[str], loop: Callable[[int], list[tuple]], seed: int
+) -> Iterator[Result]:
+    rows: list[tuple] = []
+    per_group = seconds(lambda: rows.extend(loop(5 * GROUPS))) / (5 * GROUPS)
+    _check_same_earnings(rows, simulate(baseline.DESIGN, agents, 5 * GROUPS, seed))
+    for groups in (GROUPS, 100 * GROUPS):
+        ours = seconds(partial(simulate, baseline.DESIGN, agents, groups, seed), 5)
+        name = f"Simulating {what}, {7 * groups:,} subjects by 15 periods"
+        result = speed_up(name, per_group * groups, ours, 100)
+        yield replace(result, detail=f"{result.detail}; the loop is scaled from 3,500 subjects")
 
 
 def _check_same_earnings(rows: list[tuple], table: pd.DataFrame) -> None:

@@ -1,6 +1,10 @@
 """Bot-only sessions, in batches of groups."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,7 +17,11 @@ from games.draws import Draws
 from games.errors import InputError
 from games.play import Play
 
-BATCH_SEATS = 8192  # small enough for the processor's cache
+T = TypeVar("T")
+THREADS = min(os.cpu_count() or 1, 4)  # numpy frees the interpreter only for part of the work
+BATCH_CELLS = (
+    250_000  # actions x seats: fewer, and threads wait for each other; more miss the cache
+)
 BATCH_DECISIONS = 500_000
 MAX_DECISIONS = 10**9
 MAX_GROUP_DECISIONS = 20_000_000
@@ -42,24 +50,33 @@ def batches_of(design: Design, seed: int, sessions: range, groups: range) -> Ite
             f"That is {count * size:,} decisions or more, {size:,} in each group. The limits are "
             f"{MAX_DECISIONS:,} and {MAX_GROUP_DECISIONS:,}."
         )
-    step = max(1, min(BATCH_SEATS // design.group_size, BATCH_DECISIONS // size))
+    cells = design.group_size * len(design.actions(0, design.roles[0]))
+    step = max(1, min(BATCH_CELLS // cells, BATCH_DECISIONS // size))
     for start in range(0, count, step):
         session, group = np.divmod(np.arange(start, min(start + step, count)), len(groups))
         yield Draws(seed, session + sessions.start, group + groups.start)
 
 
-def simulate_in_batches(
-    design: Design, agents: Iterable[str | Agent] = (), sessions: int = 1, seed: int = 0
-) -> Iterator[pd.DataFrame]:
-    """The decision table in pieces of whole groups, so that memory does not grow with it."""
-    seats = line_up(design, agents)
-    names = [agent.model.name for agent in seats]
-    for draws in batches(design, sessions, seed):
-        yield decision_table(play_out(design, seats, draws), names)
+def in_threads(work: Callable[[Draws], T], jobs: Iterable[Draws]) -> Iterator[T]:
+    """Results in order, with only a few under way at once, so that memory does not grow."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        under_way: deque[Future[T]] = deque()
+        for draws in jobs:
+            under_way.append(pool.submit(work, draws))
+            if len(under_way) > THREADS:
+                yield under_way.popleft().result()
+        while under_way:
+            yield under_way.popleft().result()
 
 
 def simulate(
     design: Design, agents: Iterable[str | Agent] = (), sessions: int = 1, seed: int = 0
 ) -> pd.DataFrame:
     """The decision table of simulated sessions."""
-    return pd.concat(simulate_in_batches(design, agents, sessions, seed), ignore_index=True)
+    seats = line_up(design, agents)
+    names = [agent.model.name for agent in seats]
+
+    def table(draws: Draws) -> pd.DataFrame:
+        return decision_table(play_out(design, seats, draws), names)
+
+    return pd.concat(in_threads(table, batches(design, sessions, seed)), ignore_index=True)

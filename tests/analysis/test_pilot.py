@@ -48,7 +48,7 @@ def test_bad_input_writes_nothing(bad, cli, tmp_path):
     ],
 )
 def test_pay_is_what_the_lab_would_pay(name, settings, agents, monkeypatch):
-    monkeypatch.setattr(simulator, "BATCH_SEATS", 30)  # so that batches cut sessions
+    monkeypatch.setattr(simulator, "BATCH_CELLS", 30 * 14)  # so that batches cut sessions
     design = load_design(name, settings)
     rows = []
     for session, group in np.ndindex(5, design.groups):
@@ -114,7 +114,9 @@ def test_claims_fall_as_the_reward_rises_in_the_travellers_dilemma():
 
 
 def test_memory_does_not_grow_with_the_sessions(tmp_path, monkeypatch):
-    monkeypatch.setattr(simulator, "BATCH_SEATS", 1400)
+    monkeypatch.setattr(simulator, "BATCH_CELLS", 1400 * 14)
+    # Threads make the peak a matter of timing; the next test bounds what they hold.
+    monkeypatch.setattr("analysis.piloting.in_threads", map)
     peaks = []
     for sessions in (1, 400, 4000):
         tracemalloc.start()
@@ -122,6 +124,13 @@ def test_memory_does_not_grow_with_the_sessions(tmp_path, monkeypatch):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[2] < 1.25 * peaks[1]
+
+
+def test_threads_keep_the_order_and_run_only_a_few_batches_ahead():
+    jobs = iter(range(100))
+    results = simulator.in_threads(lambda job: -job, jobs)
+    assert [next(results) for _ in range(10)] == [-job for job in range(10)]
+    assert next(jobs) == 10 + simulator.THREADS
 
 
 def test_the_server_plays_varied_agents_as_the_simulator_does(cli, tmp_path):
