@@ -66,7 +66,7 @@ class Comparison(Printed):
         which = "a random" if self.unit == "subjects" else "each session's first"
         return (
             f"Each model is fitted to {which} {1 - self.holdout:.0%} of the {self.unit} and "
-            f"predicts the other {self.holdout:.0%}."
+            f"predicts the other {self.holdout:.0%}: {self.n:,} and {self.n_holdout:,} decisions."
         )
 
     @property
@@ -75,6 +75,8 @@ class Comparison(Printed):
             return f"{self.best} has the lowest BIC."
         if len(self.table) == 1:
             return f"{self.best} is the only model."
+        if self.clusters < 2:
+            return f"{self.best} predicts best, but with one subject held out no test is possible."
         rivals = ", ".join(self.rivals)
         if len(self.rivals) > FEW_RIVALS:
             rivals = f"{len(self.rivals)} of the other {len(self.table) - 1} models"

@@ -86,7 +86,7 @@ def _sentences(study: Study) -> Iterator[str]:
         "MSD is the squared difference between probability and choice, averaged over actions and "
         "decisions."
     )
-    if len(comparison.pairs):
+    if len(comparison.pairs) and comparison.clusters > 1:
         yield (
             "Held-out log-likelihoods are compared as in Vuong (1989) and hits as in McNemar "
             f"(1947), with variances clustered by {comparison.clustered_by} and p-values from "

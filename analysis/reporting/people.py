@@ -98,7 +98,7 @@ def read_calculations(folder: Path) -> pd.DataFrame | None:
 def calculator_use(treatment: Treatment, log: pd.DataFrame) -> Iterator[Item]:
     """The log is in order of time. A revision is a mark on another action than the last."""
     decisions = treatment.decisions
-    people = decisions[decisions["source"].isin(["human", "missed", "takeover"])]
+    people = decisions[decisions["source"] == "human"]  # or dropouts would look like falling use
     if people.empty or not getattr(treatment.design, "calculator", False):
         return
     marks = log[log["kind"] == "choice"]
@@ -119,7 +119,8 @@ def calculator_use(treatment: Treatment, log: pd.DataFrame) -> Iterator[Item]:
         "calculator",
         "Use of the calculator in each period, while deciding or on its results screen, and "
         f"changes of the marked choice. {ever.sum():,} of {len(ever):,} people calculated at least "
-        f"once, in {people['used'].mean():.0%} of all their periods. Practice is not counted.",
+        f"once, in {people['used'].mean():.0%} of the periods in which they chose. "
+        "Practice is not counted.",
         partial(courses, {title: steps.assign(value=steps[n]) for n, title in USES.items()}, ""),
         steps.drop(columns="game_index"),
     )
