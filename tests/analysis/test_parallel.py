@@ -114,6 +114,10 @@ actor = lambda _: ray.get_runtime_context().get_actor_id()
 assert all(run_tasks(actor, [1, 2], label="", ray=address))
 fit = analysis.fit(simulated(sessions=5), "mine", bootstrap=12, seed=3, ray=address)
 fit.save(pathlib.Path.home() / "fit.json")
+question = {"versus": {"group_size": 3}, "sizes": [4], "replications": 300}
+places = {"ray": address}, {"workers": 1}
+there, here = (analysis.power("cdg", **question, **place) for place in places)
+assert there.table.equals(here.table)
 ray.shutdown()
 """
 
