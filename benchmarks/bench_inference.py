@@ -32,14 +32,15 @@ class Null(NamedTuple):
 
 NULLS = [
     Null("`ewa`, kappa = 0", "ewa", {"kappa": 0}, DESIGN, 10, 1000, "zero"),
-    Null("no transfer", "population-ewa", {"tau": 0}, load_design("dissimilar_games"), 3, 400),
+    Null("no transfer", "population-ewa", {"tau": 0}, load_design("dissimilar_games"), 3, 2000),
     Null("no thinking, which hides lambda", "ch", {"tau": 0}, load_design("mixed_4x4"), 2, 400),
 ]
 
 
 def run(seed: int) -> Iterator[Result]:
-    seeds = np.random.SeedSequence(seed).generate_state(REPLICATIONS).tolist()
-    covered = run_tasks(_covered, seeds, label="Coverage")
+    most = max(REPLICATIONS, *(null.replications for null in NULLS))
+    seeds = np.random.SeedSequence(seed).generate_state(most).tolist()
+    covered = run_tasks(_covered, seeds[:REPLICATIONS], label="Coverage")
     for name in covered[0]:
         share = 100 * np.mean([hits[name] for hits in covered])
         detail = f"`ewa` on 10 `cdg` groups, {REPLICATIONS:,} replications"
