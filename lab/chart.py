@@ -1,6 +1,8 @@
 """The console's chart: play so far, beside the forecast of the session's own agents."""
 
 from collections.abc import Sequence
+from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -19,23 +21,24 @@ FORECAST_GROUPS = (20, 200)
 MAX_LINES = 12
 
 
-def _action_numbers(design: Design, game: int, role: str) -> Floats | None:
+def _numbers(design: Design) -> list[list[Floats]] | None:
+    """Each game's and role's actions as numbers, then NaN for no choice. None if some are words."""
     try:
-        return np.array(design.actions(game, role), dtype=float)
+        return [
+            [np.array([*design.actions(game, role), "nan"], dtype=float) for role in design.roles]
+            for game in range(len(design.game_names))
+        ]
     except ValueError:
         return None
 
 
-def _mean_choice(design: Design, record: Record) -> Floats:
-    numbers = np.full(record.moves.shape, np.nan)
-    for side, role in enumerate(design.roles):
-        seats, labels = (
-            slice(side, None, len(design.roles)),
-            _action_numbers(design, record.game, role),
-        )
-        assert labels is not None
-        numbers[:, seats] = labels[nearest_action(record.moves[:, seats])]
-    return np.ma.masked_where(np.isnan(record.moves), numbers).mean(axis=1).filled(np.nan)
+def _mean_choices(records: Sequence[Record], numbers: list[Floats]) -> Floats:
+    """[group, period] for one game, all periods at once: the console asks every second."""
+    choices = nearest_action(np.stack([record.moves for record in records], axis=1))
+    chosen = np.empty(choices.shape)
+    for side, own in enumerate(numbers):
+        chosen[..., side :: len(numbers)] = own[choices[..., side :: len(numbers)]]
+    return np.ma.masked_invalid(chosen).mean(axis=2).filled(np.nan)
 
 
 def _paths(play: Play) -> dict[str, Floats]:
@@ -50,13 +53,13 @@ def _paths(play: Play) -> dict[str, Floats]:
             "Share of no loan": (made[..., 0] == NO_LOAN).mean(axis=1).filled(np.nan),
             "Share of loans not repaid": (made[..., 1] == DEFAULT).mean(axis=1).filled(np.nan),
         }
-    games = range(len(design.game_names))
-    numeric = all(
-        _action_numbers(design, g, role) is not None for g in games for role in design.roles
-    )
-    columns = [_mean_choice(design, r) if numeric else r.payoffs.mean(axis=1) for r in records]
-    path = np.reshape(columns, (len(records), len(play.draws))).T
-    return {"Mean choice" if numeric else "Mean payoff": path}
+    numbers, paths = _numbers(design), [np.empty((len(play.draws), 0))]
+    for game, own in groupby(records, attrgetter("game")):
+        if numbers:
+            paths.append(_mean_choices(list(own), numbers[game]))
+        else:
+            paths.append(np.stack([record.payoffs for record in own], axis=1).mean(axis=2))
+    return {"Mean choice" if numbers else "Mean payoff": np.hstack(paths)}
 
 
 def _plain(values: Floats) -> list[float | None]:
