@@ -19,9 +19,7 @@ from games.play import Play
 
 T = TypeVar("T")
 THREADS = min(os.cpu_count() or 1, 4)  # numpy frees the interpreter only for part of the work
-BATCH_CELLS = (
-    250_000  # actions x seats: fewer, and threads wait for each other; more miss the cache
-)
+BATCH_CELLS = 250_000  # actions x seats: fewer keep threads waiting, and more miss the cache
 BATCH_DECISIONS = 500_000
 MAX_DECISIONS = 10**9
 MAX_GROUP_DECISIONS = 20_000_000

@@ -6,6 +6,7 @@ import secrets
 import time
 from collections import deque
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from starlette.websockets import WebSocket
@@ -83,7 +84,7 @@ class SeatSocket:
                 await self._send({"error": "invalid" if too_big else "too_fast"})
                 await self.socket.close(TOO_BIG if too_big else POLICY_VIOLATION)
                 return
-            await self.live.submit(lambda session, now, text=text: self._act(session, now, text))  # type: ignore[misc]
+            await self.live.submit(partial(self._act, text=text))
 
     def _act(self, session: Session, now: float, text: str | bytes) -> None:
         person = session.people[self.number]
