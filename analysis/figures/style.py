@@ -17,9 +17,8 @@ WIDTH = 6.5  # inches
 LEGEND_LETTERS = 108  # to a line, with each key counted as 9
 MOST_SHAPES = 1000  # in a panel, as vectors
 # Okabe and Ito's colours, which stay apart for colour-blind readers.
-INK, BLUE, RED, GREEN, ORANGE, PURPLE, SKY = COLOURS = (
-    *("#1a1a1a", "#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7", "#56b4e9"),
-)
+INK, BLUE, SKY = "#1a1a1a", "#0072b2", "#56b4e9"
+COLOURS = (INK, BLUE, "#d55e00", "#009e73", "#e69f00", "#cc79a7", SKY)
 GREY, LIGHT = "#777777", "#d9d9d9"
 SHADES = "Blues"  # darker is more, in greyscale too
 DASHES = ("-", "--", "-.", ":", (0, (6, 2)), (0, (4, 1, 1, 1, 1, 1)), (0, (1, 3)))
