@@ -11,7 +11,6 @@ import pandas as pd
 import tomli_w
 
 from analysis.printing import Printed
-from analysis.results import check_new
 from analysis.tables import Format, Table
 from bots.models.ch import LevelK
 from bots.models.sequential_equilibrium import SequentialEquilibrium
@@ -24,6 +23,7 @@ from games.crowd import Crowd
 from games.design import Design, SimultaneousDesign
 from games.errors import InputError
 from games.kinds import TrustDesign
+from games.output import write_new
 from games.solutions import equilibria, stable_splits
 from games.stage import Stage
 from games.trust import REPAY
@@ -144,6 +144,4 @@ def write_design(design: str | Path, out: Path, settings: Mapping[str, Any] | No
         content = tomli_w.dumps(written).encode()
     else:
         content = BUILT_IN.get(str(design), Path(design)).read_bytes()
-    check_new(out)
-    with out.open("xb") as file:
-        file.write(content)
+    write_new(out, content)

@@ -48,11 +48,10 @@ class Prediction(Printed):
 
     def summary(self) -> dict[str, Any]:
         """What `bgtlab predict --json` prints."""
-        values = self.agent.values.items()
         return {
             "design": self.design.name,
             "model": self.agent.model.name,
-            "parameters": {name: "inf" if np.isinf(value) else value for name, value in values},
+            "parameters": dict(self.agent.values),
             "exact": self.groups is None,
             "simulated_groups": self.groups,
             "seed": self.seed,

@@ -14,11 +14,12 @@ from analysis.fitting import Data, infer
 from analysis.inference.assessment import IS_FLAT
 from analysis.inference.bootstrap import MAX_RESAMPLES
 from analysis.inference.replicas import Replicator
+from analysis.json_text import save_json
 from analysis.likelihood import Likelihood
 from analysis.loading import load
 from analysis.parallel import run_tasks
 from analysis.printing import Printed
-from analysis.results import Fit, strict_json, write_new
+from analysis.results import Fit
 from analysis.specification import Classes, Method, Specification, specify, spelled
 from analysis.tables import Table, p_value
 from bots.model import Model
@@ -72,7 +73,7 @@ class RatioTest(Printed):
         }
 
     def save(self, path: str | Path) -> None:
-        write_new(Path(path), strict_json(self.summary()))
+        save_json(path, self.summary())
 
     def parts(self) -> list[str | Table]:
         null = ", ".join(f"{name} = {value:g}" for name, value in self.null.items())

@@ -11,6 +11,7 @@ import pandas as pd
 
 from analysis.heterogeneity import Heterogeneous
 from analysis.inference.assessment import FIXED
+from analysis.json_text import save_json
 from analysis.likelihood import Likelihood
 from analysis.printing import Printed, describe
 from analysis.tables import Table
@@ -92,7 +93,7 @@ class Fit(Printed):
         return describe(self)
 
     def save(self, path: str | Path) -> None:
-        write_new(Path(path), strict_json(self._stored()))
+        save_json(path, self._stored())
 
     def _stored(self) -> dict[str, Any]:
         frames = {name: getattr(self, name) for name in _FRAMES}
@@ -145,21 +146,3 @@ def _restored(stored: dict[str, Any]) -> Fit:
         holdout=stored["holdout"],
         by={label: _restored(own) for label, own in stored["by"].items()},
     )
-
-
-def strict_json(value: Any) -> str:
-    """JSON has no NaN and no infinity: the first is null, the second the text "Infinity"."""
-    words = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
-    return json.dumps(json.loads(json.dumps(value), parse_constant=words.get), indent=1)
-
-
-def check_new(path: Path) -> None:
-    if path.exists():
-        raise InputError(f"{path} exists already. Choose another name; nothing is overwritten.")
-
-
-def write_new(path: Path, text: str) -> None:
-    check_new(path)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("x", encoding="utf-8") as file:
-        file.write(text + "\n")

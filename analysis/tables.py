@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from games.data_folder import spreadsheet_safe
+from games.csv_text import spreadsheet_safe
 
 Format = str | Callable[[Any], str]  # a format specification, "" for text, or a function
 LONG_TEXT = 24

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from bgtlab.options import load_own_models, output
+from bgtlab.options import output
 from games.errors import InputError
 
 Classes = Annotated[
@@ -68,17 +68,8 @@ def arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def prepare(out: Path | None) -> None:
-    """Do what could fail, before the long work."""
-    from analysis.results import check_new
-
-    if out:
-        check_new(out)
-    load_own_models()
-
-
 def deliver(result: Any, as_json: bool, out: Path | None = None) -> None:
-    from analysis.results import strict_json
+    from analysis.json_text import strict_json
 
     print(strict_json(result.summary()) if as_json else result)
     if out:

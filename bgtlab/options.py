@@ -1,12 +1,11 @@
 """Arguments and options that several commands share."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from games.errors import InputError
+from games.output import check_free, check_new
 
 Design = Annotated[
     str, Argument(metavar="DESIGN", help="A built-in design (see `bgtlab designs`) or a file.")
@@ -67,18 +66,15 @@ Backup = Annotated[
 
 
 def output(metavar: str, text: str) -> Any:
-    """An option that names a place to write, which is checked before any work begins."""
-    return Option(metavar=metavar, help=text, callback=_writable)
+    """An option that names a new DIR or file, which is checked before any work begins."""
+    check = check_free if metavar == "DIR" else check_new
 
+    def checked(path: Path | None) -> Path | None:
+        if path:
+            check(path)
+        return path
 
-def _writable(path: Path | None) -> Path | None:
-    if path and not path.exists():
-        holder = next(filter(Path.exists, path.parents), Path())
-        if not holder.is_dir():
-            raise InputError(f"{path} cannot be written: {holder} is a file, not a folder.")
-        if not os.access(holder, os.W_OK):
-            raise InputError(f"{path} cannot be written: the folder {holder} is read-only.")
-    return path
+    return Option(metavar=metavar, help=text, callback=checked)
 
 
 def study_folder(given: Path | None = None) -> Path:

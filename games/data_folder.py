@@ -10,23 +10,15 @@ from pathlib import Path
 import pandas as pd
 
 from games.codebook import codebook, meaning
-from games.csv_text import csv_lines, header_line, spreadsheet_safe
+from games.csv_text import csv_lines, header_line
 from games.decisions import COLUMNS
-from games.errors import InputError
 from games.manifest import MANIFEST, Run, StoredFile, read_runs, write_manifest
+from games.output import check_free
 
-__all__ = ["DECISIONS", "Run", "check_free", "read_runs", "spreadsheet_safe", "write_folder"]
+__all__ = ["DECISIONS", "Run", "check_free", "read_runs", "write_folder"]
 
 DECISIONS = "decisions.csv"
 STATA_UNICODE = 118  # the file format of Stata 14 and later
-
-
-def check_free(out: Path) -> None:
-    """Refuse a place that holds anything. An empty folder is free."""
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(
-            f"{out} already exists, and nothing is ever overwritten. Name a new folder."
-        )
 
 
 def write_folder(

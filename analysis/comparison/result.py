@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from analysis.comparison.paired import COLUMNS
+from analysis.json_text import save_json
 from analysis.printing import Printed
-from analysis.results import strict_json, write_new
 from analysis.tables import Table, p_value
 from games.errors import InputError
 
@@ -158,7 +158,7 @@ class Comparison(Printed):
         return {"best": self.best, **plain, **frames}
 
     def save(self, path: str | Path) -> None:
-        write_new(Path(path), strict_json(self.summary()))
+        save_json(path, self.summary())
 
 
 def load_comparison(path: str | Path) -> Comparison:

@@ -11,7 +11,7 @@ from analysis.panel import SUBJECT
 from analysis.reporting.document import Item, Picture
 from analysis.reporting.study import Study, Treatment
 from analysis.tables import Format, Table
-from games.data_folder import spreadsheet_safe
+from games.csv_text import spreadsheet_safe
 from games.kinds import TrustDesign
 
 STEP = ["game_index", "game", "period"]

@@ -25,6 +25,6 @@ def compare(
     """
     import analysis
 
-    fitting.prepare(out)
+    options.load_own_models()
     arguments = comparing.arguments(locals())
     fitting.deliver(analysis.compare(data, **arguments), as_json, out)

@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from bgtlab import fitting, options
 from games.errors import InputError
+from games.output import write_new
 
 
 def fit(
@@ -61,14 +62,11 @@ def fit(
 ) -> None:
     """Estimate a model by maximum likelihood, with clustered standard errors."""
     import analysis
-    from analysis.results import check_new, write_new
     from games.csv_text import csv_lines, header_line
 
-    fitting.prepare(out)
-    if types:
-        if len(data) > 1 or not (classes or random):
-            raise InputError("--types needs one DATA, and --classes or --random.")
-        check_new(types)
+    options.load_own_models()
+    if types and (len(data) > 1 or not (classes or random)):
+        raise InputError("--types needs one DATA, and --classes or --random.")
     arguments = fitting.arguments(locals()) | {"draws": draws}
     arguments["profile"] = () if profile == ["none"] else fitting.names(profile) or None
     if len(data) == 1:
@@ -82,4 +80,4 @@ def fit(
     fitting.deliver(result, as_json, out)
     if types:
         table = result.types
-        write_new(types, b"".join([header_line(table), *csv_lines(table)]).decode().rstrip("\n"))
+        write_new(types, b"".join([header_line(table), *csv_lines(table)]))

@@ -87,11 +87,8 @@ def power(
     """Find the sample that detects a difference, pins down parameters or tells models apart."""
     from analysis import power_analysis
     from games.catalog import parse_settings
-    from games.data_folder import check_free
 
     options.load_own_models()
-    if out:
-        check_free(out)
     result = power_analysis.power(
         designs,
         settings=parse_settings(settings or ()),

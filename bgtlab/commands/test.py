@@ -39,7 +39,7 @@ def test(
     """Test a restriction by likelihood ratio, also where it lies on a bound."""
     import analysis
 
-    fitting.prepare(out)
+    options.load_own_models()
     hypothesis = null[0] if len(null) == 1 and "=" not in null[0] else fitting.numbers(null)
     result = analysis.likelihood_ratio(data, model, hypothesis, **fitting.arguments(locals()))
     fitting.deliver(result, as_json, out)

@@ -17,6 +17,7 @@ from babel.messages.pofile import PoFileError, read_po, write_po
 from babel.numbers import format_currency, format_decimal, get_currency_precision
 
 from games.errors import InputError
+from games.output import write_new
 from games.pay import money
 
 SHIPPED = Path(__file__).parents[1]
@@ -94,12 +95,9 @@ def start_catalogue(language: str, study: Path) -> Path:
     for message in _all_texts():
         if message.id:
             catalogue.add(message.id, locations=message.locations)
-    path = catalogue_path(study, str(locale))
-    if path.exists():
-        raise InputError(f"{path} exists already: edit it, or move it away first.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with path.open("xb") as file:
-        write_po(file, catalogue, width=100)
+    path, content = catalogue_path(study, str(locale)), io.BytesIO()
+    write_po(content, catalogue, width=100)
+    write_new(path, content.getvalue())
     return path
 
 

@@ -32,7 +32,7 @@ def test_predict_prints_json_that_any_parser_reads(cli):
     assert (status, result["exact"], result["parameters"]) == (
         0,
         True,
-        {"tau": 1.5, "lambda": "inf"},
+        {"tau": 1.5, "lambda": "Infinity"},
     )
     assert np.sum([row["probability"] for row in result["predictions"]]) == pytest.approx(1)
 

@@ -172,8 +172,8 @@ def test_nothing_is_overwritten_or_left_half_written(tmp_path):
     }.items():
         with pytest.raises(InputError, match=message):
             analysis.report("never read", tmp_path / name)
-    with pytest.raises(OSError, match="nowhere"):
-        write(tmp_path / "b.html", "", {"first.csv": b"", "nowhere/second.csv": b""})
+    with pytest.raises(TypeError, match="bytes"):  # stands for a disk that fills in mid-file
+        write(tmp_path / "b.html", "", {"first.csv": b"", "second.csv": None})
     assert [path.name for path in tmp_path.rglob("*.*")] == ["notes.txt"]
 
 

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 from bots.simulator import simulate
 from games.catalog import BUILT_IN, load_design
 from games.codebook import OWN, SHARED
-from games.csv_text import as_typed, csv_lines
-from games.data_folder import Run, check_free, read_runs, spreadsheet_safe, write_folder
+from games.csv_text import as_typed, csv_lines, spreadsheet_safe
+from games.data_folder import Run, read_runs, write_folder
 from games.decisions import COLUMNS
 from games.errors import InputError
+from games.output import check_free
 
 DESIGN = load_design("beauty_contest", {"periods": 2, "p": "2/3"})
 RUN = Run(DESIGN, 2**63 - 1, ("self-tuning-ewa",), 3, 2, simulated=True)
@@ -106,7 +107,7 @@ def test_names_and_labels_suit_stata_and_r():
 def test_nothing_is_overwritten(tmp_path, table):
     (tmp_path / "notes.txt").write_text("mine")
     for place in (tmp_path, tmp_path / "notes.txt"):
-        with pytest.raises(InputError, match="already exists"):
+        with pytest.raises(InputError, match="exists already"):
             write_folder(place, [RUN], [table])
     check_free(tmp_path / "new")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
@@ -119,7 +120,7 @@ def test_a_place_taken_during_writing_is_left_alone(tmp_path, table, out):
         (tmp_path / out / "decisions.csv").write_text("mine")
         yield table
 
-    with pytest.raises(InputError, match="already exists"):
+    with pytest.raises(InputError, match="exists already"):
         write_folder(tmp_path / out, [RUN], batches())
     assert [path.read_text() for path in tmp_path.rglob("*") if path.is_file()] == ["mine"]
 

@@ -1,0 +1,17 @@
+"""Results as JSON that any parser reads."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from games.output import write_new
+
+
+def strict_json(value: Any) -> str:
+    """JSON has no NaN and no infinity: the first is null, the second the text "Infinity"."""
+    words = {"NaN": None, "Infinity": "Infinity", "-Infinity": "-Infinity"}
+    return json.dumps(json.loads(json.dumps(value), parse_constant=words.get), indent=1)
+
+
+def save_json(path: str | Path, value: Any) -> None:
+    write_new(Path(path), f"{strict_json(value)}\n".encode())
