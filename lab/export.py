@@ -1,7 +1,7 @@
 """Research data from the log. It holds no label, participant code or time of day."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -47,14 +47,15 @@ def choose_sessions(stored: Sequence[Stored], numbers: Collection[int] = ()) -> 
     return [each for each in stored if not (real and each.session.plan.demo)]
 
 
-def study_sessions(folder: Path, backup: Path | None, numbers: Collection[int]) -> list[Stored]:
+@contextmanager
+def open_log(folder: Path, backup: Path | None) -> Iterator[Log]:
+    """A study's log, or the one in a backup, for a command that reads its sessions."""
     if backup and not backup.is_file():
         raise InputError(f"There is no file {backup}.")
     with closing(Log(backup) if backup else Log.of_study(folder)) as log:
-        stored = read_sessions(log)
-    if not stored:
-        raise InputError(f"{backup or folder} holds no session yet.")
-    return choose_sessions(stored, numbers)
+        if not log.sessions():
+            raise InputError(f"{backup or folder} holds no session yet.")
+        yield log
 
 
 def write_export(stored: Sequence[Stored], out: Path) -> None:

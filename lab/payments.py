@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -33,17 +33,16 @@ class Payment(NamedTuple):
     total: Decimal
 
 
-def payments(session: Session) -> Iterator[Payment]:
+def payments(session: Session, other_earnings: Mapping[str, Decimal]) -> Iterator[Payment]:
+    """With what each link earned in other apps, whose losses spare the show-up fee too."""
     for person, link in zip(session.people, session.plan.links, strict=True):
         pay = person.pay(session.design)
         fee, total = (pay.show_up_fee, pay.total) if pay else (Decimal(0), Decimal(0))
+        if other := other_earnings.get(link):
+            total = max(fee, total + other)
         status = STATUS.get(person.stage, "not started")
         who = session.plan.number, person.number + 1, link, person.label, status
         yield Payment(*who, session.design.currency, fee, total - fee, total)
-
-
-def payment_file(sessions: Iterable[Session]) -> bytes:
-    return as_csv(payment for session in sessions for payment in payments(session))
 
 
 def as_csv(owed: Iterable[Payment]) -> bytes:

@@ -11,9 +11,10 @@ def export(
     backup: options.Backup = None,
 ) -> None:
     """Write a study's research data, during or after play."""
-    from lab.export import study_sessions, write_export
+    from lab.export import choose_sessions, open_log, read_sessions, write_export
 
-    stored = study_sessions(options.study_folder(study), backup, session or ())
+    with open_log(options.study_folder(study), backup) as log:
+        stored = choose_sessions(read_sessions(log), session or ())
     write_export(stored, out)
     for _, each, _ in stored:
         rows = sum(record.seats.size for group in each.groups for record in group.play.records)

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,11 +12,19 @@ def payments(
     backup: options.Backup = None,
 ) -> None:
     """Write who is owed what, with participants' labels."""
-    from lab.export import study_sessions
-    from lab.payments import payment_file
+    from lab.export import choose_sessions, open_log, read_sessions
+    from lab.otree_glue.other_apps import other_earnings
+    from lab.payments import as_csv, payments
 
-    stored = study_sessions(options.study_folder(study), backup, session or ())
-    content = payment_file(each.session for each in stored)
+    with open_log(options.study_folder(study), backup) as log, log.engine.connect() as database:
+        chosen = [each.session for each in choose_sessions(read_sessions(log), session or ())]
+        others = other_earnings(database)
+    content = as_csv(payment for each in chosen for payment in payments(each, others))
     with out.open("xb") as file:
         file.write(content)
+    for plan in (each.plan for each in chosen if each.plan.next_app):
+        if backup or plan.links[0] not in others:
+            cause = "backups do not wait for them" if backup else "it was deleted in oTree"
+            warning = f"Session {plan.number} may lack the pay from its other apps: {cause}."
+            print(warning, file=sys.stderr)
     print(f"Wrote {out}")

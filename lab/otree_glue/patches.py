@@ -30,6 +30,8 @@ CONSOLE_TAB = """<li class="nav-item">
 
 
 def apply() -> None:
+    if settings.USE_POINTS:
+        sys.exit("Error: USE_POINTS must stay False, or other apps' points would be paid as money.")
     otree.middleware.PATHS_WITHOUT_LOCK = set()  # the Data tab and exports share one connection
     otree.common.rng = random.SystemRandom()  # participants' codes are their passwords
     otree.session.create_session = create_session

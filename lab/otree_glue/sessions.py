@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from decimal import Decimal
 from typing import Any
 
 import otree.session
@@ -13,13 +12,13 @@ from otree.currency import RealWorldCurrency
 from otree.database import DBSession, db
 from otree.middleware import lock2
 from otree.models import Participant
-from otree.models import Session as OTreeSession
 from sqlalchemy.orm import joinedload
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from games.errors import InputError
 from lab.configs import APPS, make_plan
 from lab.live import LiveSession
+from lab.otree_glue.other_apps import other_earnings
 from lab.payments import Payment, payments
 from lab.plan import MAX_LIVE_SEATS, Plan
 from lab.server_state import Lab
@@ -49,36 +48,23 @@ def _label_of(link: str) -> str:
         return database.query(Participant.label).filter_by(code=link).scalar() or ""
 
 
-def _players(database: Any, session: Any) -> list[Any]:
-    """The players of a session's bgtlab app, in the order of its links."""
-    app = next(app for app in session.config["app_sequence"] if app in APPS)
-    player = get_models_module(app).Player
-    query = database.query(player).filter_by(session_id=session.id)
-    return list(query.options(joinedload(player.participant)).order_by(player.id_in_group))
-
-
 def _store_pay(session: Session) -> None:
     """Give oTree each person's pay beyond the show-up fee, for its exports and REST API."""
     with _database() as database:
-        first = database.query(Participant).filter_by(code=session.plan.links[0]).one()
-        for player, payment in zip(
-            _players(database, first.session), payments(session), strict=True
-        ):
-            player.participant.payoff += payment.earnings - player._payoff
-            player._payoff = payment.earnings
+        stored = database.query(Participant).filter_by(code=session.plan.links[0]).one().session
+        app = next(app for app in stored.config["app_sequence"] if app in APPS)
+        model = get_models_module(app).Player
+        players = database.query(model).filter_by(session_id=stored.id)
+        players = players.options(joinedload(model.participant)).order_by(model.id_in_group)
+        for player, payment in zip(players, payments(session, {}), strict=True):
+            earnings = RealWorldCurrency(payment.earnings)  # rounded once, or the two would drift
+            player.participant.payoff += earnings - player._payoff
+            player._payoff = earnings
             player.participant.status = payment.status
 
 
 def full_payments(live: LiveSession) -> list[Payment]:
-    """The payments, with what was earned in any apps that a lab has added to the session."""
-    players = _players(db, db.query(OTreeSession).filter_by(code=live.code).one())
-    extras = (Decimal(player.participant.payoff - player._payoff) for player in players)
-    return [
-        payment._replace(earnings=payment.earnings + extra, total=payment.total + extra)
-        if extra
-        else payment
-        for payment, extra in zip(payments(live.session), extras, strict=True)
-    ]
+    return list(payments(live.session, other_earnings(db._db.connection())))
 
 
 LAB = Lab(settings.STUDY, is_trial(), lock2, _label_of, _store_pay)

@@ -86,4 +86,4 @@ class Room:
         return table[table["subject"] == self.session.people[number].subject]
 
     def totals(self):
-        return [str(payment.total) for payment in payments(self.session)]
+        return [str(payment.total) for payment in payments(self.session, {})]

@@ -4,10 +4,8 @@ import asyncio
 import io
 import json
 import socket
-import sqlite3
 import time
 import zipfile
-from contextlib import closing
 
 import pandas as pd
 import pytest
@@ -264,17 +262,6 @@ def test_the_fee_cannot_be_edited_once_subjects_may_have_been_told_it(server):
         "Pay is fixed" in server.admin.post(f"{server.url}/SessionEditProperties/{code}", form).text
     )
     assert server.rest(f"get_session/{code}")["config"]["participation_fee"] == 7
-
-
-def test_pay_from_a_labs_other_apps_is_in_the_file_the_receipts_and_the_tab(server):
-    code, (link,) = server.create_session("cdg", 1)
-    run(ready(server, code, [link], "cdg"))
-    assert server.order(code, "end") is None
-    with closing(sqlite3.connect(server.folder / "db.sqlite3")) as database, database:
-        database.execute("UPDATE otree_participant SET payoff = '2.50' WHERE code = ?", [link])
-    assert ",7.00,2.50,9.50" in server.get(f"/console/{code}/payments.csv").text
-    for path in (f"/SessionPayments/{code}", f"/console/{code}/receipts"):
-        assert "$9.50" in server.get(path).text
 
 
 def test_receipts_are_in_the_sessions_language(server):

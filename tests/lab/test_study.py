@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 
@@ -15,15 +16,26 @@ import requests
 from lab.configs import APPS
 from lab.log import Log
 from lab.settings import is_trial
-from tests.lab.server import Server
+from tests.lab.server import Server, ready, started
 
 ROOT = Path(__file__).parents[2]
 OTREE = [sys.executable, "-c", "import otree.main; otree.main.execute_from_command_line()"]
+BONUS_APP = """from otree.api import *
+class C(BaseConstants):
+    NAME_IN_URL, PLAYERS_PER_GROUP, NUM_ROUNDS = "bonus", None, 1
+class Subsession(BaseSubsession): pass
+class Group(BaseGroup): pass
+class Player(BasePlayer): pass
+class Bonus(Page):
+    def is_displayed(player):
+        player.payoff = [2.5, -0.25, -3][player.id_in_group - 1]
+page_sequence = [Bonus]
+"""
 
 
 class OTreeServer(Server):
-    def __init__(self, folder, verb):
-        super().__init__(folder)
+    def __init__(self, folder, verb, environment=None):
+        super().__init__(folder, environment)
         self.verb = verb
 
     def command(self):
@@ -43,6 +55,25 @@ def otree(folder, *arguments):
     return subprocess.run([*OTREE, *arguments], cwd=folder, capture_output=True, text=True)
 
 
+async def choose_three(server, code, links):
+    """Take three people through one period of the continental divide, to their pay."""
+    async with asyncio.timeout(60):
+        clients = await started(await ready(server, code, links, "cdg", group_size=3))
+        for client in clients:
+            await client.send(type="choose", turn=0, choice="3")
+        for client in clients:
+            await client.until(lambda view: view["stage"] == "questionnaire")
+            await client.step_through([])
+
+
+def wait_for_backups(study, count):
+    for _ in range(600):
+        if len(backups := sorted(study.glob("backups/*.sqlite3"))) >= count:
+            return backups
+        time.sleep(0.05)
+    pytest.fail(f"Only {len(backups)} of {count} backups were made.")
+
+
 def test_otree_prodserver_is_locked_and_its_database_survives_the_other_commands(checkout, cli):
     with OTreeServer(checkout, "prodserver") as server:
         assert requests.get(f"{server.url}/sessions").url.endswith("/login")
@@ -58,6 +89,58 @@ def test_otree_prodserver_is_locked_and_its_database_survives_the_other_commands
     assert cli("payments", "--study", checkout, "--out", checkout / "owed.csv")[0] == 0
     assert pd.read_csv(checkout / "owed.csv")["total"].tolist() == [7]
     assert cli("payments", "--study", checkout, "--out", checkout / "owed.csv")[0] == 2
+
+
+@pytest.mark.parametrize(
+    "database", ["sqlite", pytest.param("postgres", marks=pytest.mark.postgres)]
+)
+def test_pay_from_a_labs_other_apps_is_the_same_everywhere(
+    database, request, checkout, cli, monkeypatch
+):
+    url = request.getfixturevalue("postgres_url") if database == "postgres" else "sqlite://"
+    monkeypatch.setenv("DATABASE_URL", url)
+    (checkout / "bonus").mkdir()
+    (checkout / "bonus" / "__init__.py").write_text(BONUS_APP)
+    with (checkout / "settings.py").open("a") as settings:
+        settings.write('SESSION_CONFIGS[0]["app_sequence"].append("bonus")\n')
+
+    with OTreeServer(checkout, "prodserver", {"DATABASE_URL": url}) as server:
+        code, links = server.create_session("cdg", 3, periods=1, group_size=3)
+        asyncio.run(choose_three(server, code, links))
+        for link in links:
+            requests.post(requests.get(server.start_url(link)).url).raise_for_status()
+        assert cli("payments", "--study", checkout, "--out", checkout / "owed.csv")[2] == ""
+        # Choosing 3 at a median of 3 pays 60 cents, and no loss touches the fee of $7.
+        assert pd.read_csv(checkout / "owed.csv")["total"].tolist() == [10.10, 7.35, 7]
+        download = server.get(f"/console/{code}/payments.csv").content
+        assert download == (checkout / "owed.csv").read_bytes()
+        for path in (f"/SessionPayments/{code}", f"/console/{code}/receipts"):
+            assert all(total in server.get(path).text for total in ("$10.10", "$7.35"))
+        backups = wait_for_backups(checkout, 1)
+    status, _, warning = cli("payments", "--backup", backups[0], "--out", checkout / "early.csv")
+    assert (status, "Session 1 may lack the pay" in warning) == (0, True)
+    assert pd.read_csv(checkout / "early.csv")["total"].tolist() == [7.60] * 3
+
+
+def test_points_are_refused_since_they_would_be_paid_as_money(checkout):
+    with (checkout / "settings.py").open("a") as settings:
+        settings.write("USE_POINTS = True\n")
+    assert "USE_POINTS must stay False" in otree(checkout, "test", "cdg").stderr
+
+
+def test_a_currency_finer_than_the_studys_leaves_no_stray_earnings(tmp_path, cli):
+    (tmp_path / "study.toml").write_text(
+        '[[sessions]]\nname = "dinars"\ndesign = "cdg"\n'
+        'settings = { currency = "KWD", point_value = 0.00125, periods = 1, group_size = 3 }\n'
+    )
+    with Server(tmp_path) as server:
+        code, links = server.create_session("dinars", 3)
+        asyncio.run(choose_three(server, code, links))
+        wait_for_backups(tmp_path, 2)  # oTree has been told the pay twice by then
+        stored = server.rest(f"get_session/{code}")["participants"]
+        assert [each["payoff_in_real_world_currency"] for each in stored] == [0.08] * 3
+    cli("payments", "--study", tmp_path, "--out", tmp_path / "owed.csv")
+    assert pd.read_csv(tmp_path / "owed.csv")["total"].tolist() == [7.075] * 3
 
 
 def test_otree_devserver_says_that_it_is_a_trial(checkout):
