@@ -6,6 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
+from bots.logit import logit_weights
 from bots.model import StageModel
 from bots.spec import Agent
 from bots.track import Track
@@ -17,36 +18,48 @@ from games.play import Play
 from games.simultaneous import SimultaneousPlay
 from games.trust import HONEST, REFUSED, TrustPlay, outcomes_of
 
+DRAWS_AT_ONCE = 16_000
+
 
 class Team(Protocol):
     """The seats of each group that share an agent and a role."""
 
     seats: Ints
+    index: Ints | slice  # of the same seats
 
     def odds(self) -> Floats | None:
-        """Choice probabilities in the open turn, [action, group * seat]; None if not its turn."""
+        """A new array in proportion to the choice probabilities in the open turn, shaped
+        [action, group * seat]; None if it is not the team's turn."""
 
 
 def draw_from(odds: Floats, uniform: Floats) -> Ints:
-    """Invert the distributions along the first axis."""
-    cumulative = odds.copy()
-    for below, row in pairwise(cumulative):  # five times as fast as cumsum on the first axis
+    """Invert the distributions along the first axis. It leaves `odds` cumulated."""
+    for below, row in pairwise(odds):  # five times as fast as cumsum on the first axis
         row += below
-    passed = cumulative[:-1] < uniform * cumulative[-1]
+    passed = odds[:-1] < uniform * odds[-1]
     return passed.sum(axis=0, dtype=np.int16).astype(np.intp)
 
 
 def draw_types(agent: Agent, play: Play, seats: Ints) -> Ints:
     """Each seat's type for the whole session, [1, 1, group * seat]."""
     values = {**agent.values_for(play.draws, seats), **agent.model.restrictions}
+    shares = np.exp(agent.model.log_type_shares(values))
+    if len(shares) == 1:
+        return np.zeros((1, 1, len(play.draws) * len(seats)), np.intp)
     uniform = play.draws.uniform("type", play.design.group_size)[:, seats].ravel()
-    return draw_from(np.exp(agent.model.log_type_shares(values)), uniform)[None]
+    return draw_from(shares, uniform)[None]
+
+
+def as_index(seats: Ints) -> Ints | slice:
+    """Evenly spaced seats as a slice, which numpy takes without a copy."""
+    step = seats[1] - seats[0] if len(seats) > 1 else 1
+    return slice(seats[0], seats[-1] + 1, step) if (seats[1:] - seats[:-1] == step).all() else seats
 
 
 class StageTeam:
     def __init__(self, agent: Agent, play: SimultaneousPlay, seats: Ints) -> None:
         assert isinstance(agent.model, StageModel)
-        self.play, self.seats = play, seats
+        self.play, self.seats, self.index = play, seats, as_index(seats)
         self.track = Track(
             agent.model,
             agent.values_for(play.draws, seats),
@@ -61,10 +74,10 @@ class StageTeam:
         assert self.play.turn is not None
         for index in range(self._learned, len(self.play.records)):
             self._enter(self.play.records[index].game)
-            self.track.learn(self.play.feedback(index, self.seats))
+            self.track.learn(self.play.feedback(index, self.track.role, self.index))
         self._learned = len(self.play.records)
         self._enter(self.play.turn.game)
-        return np.exp(self.track.log_choice()[:, 0, 0])
+        return logit_weights(self.track.log_weights()[:, 0, 0])
 
     def _enter(self, game: int) -> None:
         if game != self._game:
@@ -77,7 +90,8 @@ class TrustTeam:
 
     def __init__(self, agent: Agent, play: TrustPlay, seats: Ints) -> None:
         assert isinstance(agent.model, TrustModel)
-        self.model, self.play, self.seats = agent.model, play, seats
+        self.model, self.play = agent.model, play
+        self.seats, self.index = seats, as_index(seats)
         self.role = play.design.seat_roles[seats[0]]
         values = {**agent.values_for(play.draws, seats), **agent.model.restrictions}
         self.values = self.model.prepare(play.design, values)
@@ -128,18 +142,29 @@ class Agents:
         for seat, place in enumerate(zip(line_up, play.design.seat_roles, strict=True)):
             places.setdefault(place, []).append(seat)
         self.teams = [_team(agent, play, np.array(seats)) for (agent, _), seats in places.items()]
+        self._drawn: dict[tuple[int, int], Floats] = {}
 
     def moves(self) -> Floats:
         """What each seat's agent would do in the open turn, [group, seat]."""
         play, turn = self.play, self.play.turn
         assert turn is not None
-        uniform = play.draws.uniform("move", play.design.group_size, turn.game, turn.period)
+        uniform = self._uniform(turn.game, turn.period)
         moves = np.full(play.shape, np.nan)
         for team in self.teams:
             if (odds := team.odds()) is not None:
-                drawn = draw_from(odds, uniform[:, team.seats].ravel())
-                moves[:, team.seats] = drawn.reshape(len(moves), -1)
+                drawn = draw_from(odds, uniform[:, team.index].ravel())
+                moves[:, team.index] = drawn.reshape(len(moves), -1)
         return moves
+
+    def _uniform(self, game: int, period: int) -> Floats:
+        """A small batch draws for the periods ahead too, at little more cost."""
+        if (game, period) not in self._drawn:
+            play, (groups, seats) = self.play, self.play.shape
+            ahead = max(1, min(DRAWS_AT_ONCE // (groups * seats), play.design.periods))
+            periods = np.arange(period, period + ahead)[:, None, None]
+            drawn = play.draws.uniform("move", seats, game, periods)
+            self._drawn = {(game, later): own for later, own in enumerate(drawn, period)}
+        return self._drawn[game, period]
 
 
 def _team(agent: Agent, play: Play, seats: Ints) -> Team:

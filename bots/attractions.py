@@ -26,13 +26,19 @@ class Attractions(NamedTuple):
     """lambda A_j = `weight` * `initial`_j + `learned`_j.
 
     Equation 8.5 is linear, so the part that differs by type stays apart from the part that differs
-    by seat, and a mixture over types costs little more than one type.
+    by seat, and a mixture over types costs little more than one type. With one type to a seat,
+    `initial` is zero and `learned` holds all.
     """
 
     initial: Floats
     weight: Any
     learned: Floats
     experience: Any
+
+    def total(self) -> Floats:
+        """lambda A_j."""
+        typed = self.initial.shape[1] > 1
+        return self.weight * self.initial + self.learned if typed else self.learned
 
     def updated(
         self, payoffs: Floats, chosen: Floats, lam: Any, phi: Any, delta: Any, kappa: Any
@@ -86,7 +92,10 @@ class AttractionModel(StageModel):
         if np.isinf(values["lambda"]).any():
             raise InputError(f"{self.name}: lambda must be finite; a large one best-responds.")
         nothing = np.zeros((situation.actions, 1, 1, 1))
-        return Attractions(self._initial(values, situation, nothing), 1.0, nothing, n0)
+        initial = self._initial(values, situation, nothing)
+        if initial.shape[1] > 1:
+            return Attractions(initial, 1.0, nothing, n0)
+        return Attractions(nothing, 1.0, initial, n0)
 
     def _initial(self, values: Values, situation: Situation, nothing: Floats) -> Floats:
         stage, role, lam = situation.stage, situation.role, values["lambda"]
@@ -112,9 +121,11 @@ class AttractionModel(StageModel):
         payoffs = feedback.payoffs(values.get("slope"))
         return payoffs - feedback.stage.payoff_range(feedback.role)[0] if self.shift else payoffs
 
+    def log_weights(self, values: Values, situation: Situation, state: Any) -> Floats:
+        return state[0].total()
+
     def log_choice(self, values: Values, situation: Situation, state: Any) -> Floats:
-        initial, weight, learned, _ = state[0]
-        return log_logit(weight * initial + learned)
+        return log_logit(state[0].total())
 
     def log_chosen(self, values: Values, situation: Situation, state: Any, choices: Ints) -> Floats:
         initial, weight, learned, _ = state[0]

@@ -18,6 +18,12 @@ def log_sum_exp(values: Floats) -> Floats:
         return top + np.log(np.exp(values - top).sum(axis=0))
 
 
+def logit_weights(utilities: Floats) -> Floats:
+    """In proportion to the logit probabilities, with the largest at 1."""
+    shifted = utilities - utilities.max(axis=0)
+    return np.exp(shifted, out=shifted)
+
+
 def log_logit(utilities: Floats) -> Floats:
     shifted = utilities - utilities.max(axis=0)
     return shifted - np.log(np.exp(shifted).sum(axis=0))

@@ -142,6 +142,13 @@ class StageModel(Model):
     # other skips a period in which its seat made no move or got no feedback.
     of_population: ClassVar[bool] = False
 
+    def __init_subclass__(cls) -> None:
+        """A parent's short cuts do not hold for a class with its own `log_choice`."""
+        for name in ("log_chosen", "log_weights"):
+            nearest = next(own for own in map(vars, cls.__mro__) if {name, "log_choice"} & {*own})
+            if name not in nearest:
+                setattr(cls, name, getattr(StageModel, name))
+
     def is_suited(self, design: Design) -> bool:
         return isinstance(design, SimultaneousDesign)
 
@@ -169,3 +176,7 @@ class StageModel(Model):
     def log_chosen(self, values: Values, situation: Situation, state: Any, choices: Ints) -> Floats:
         """`log_choice` at each seat's choice, [type, batch, seat]. Override only for speed."""
         return of_choices(self.log_choice(values, situation, state), choices)
+
+    def log_weights(self, values: Values, situation: Situation, state: Any) -> Floats:
+        """`log_choice` plus any constant for each seat. Override only for speed."""
+        return self.log_choice(values, situation, state)

@@ -31,10 +31,14 @@ class Track:
             self.state = self.model.transfer(self.values, self.situation, self.state)
 
     def log_choice(self) -> Floats:
-        log_odds = self.model.log_choice(self.values, self.situation, self.state)
-        if self._spread is None or log_odds.shape[-1] == 1:
-            return log_odds
-        return log_odds[..., self._spread]
+        return self._by_seat(self.model.log_choice(self.values, self.situation, self.state))
+
+    def log_weights(self) -> Floats:
+        return self._by_seat(self.model.log_weights(self.values, self.situation, self.state))
+
+    def _by_seat(self, values: Floats) -> Floats:
+        shared = self._spread is None or values.shape[-1] == 1
+        return values if shared else values[..., self._spread]
 
     def log_chosen(self, choices: Ints) -> Floats:
         if self._spread is None:
@@ -47,9 +51,9 @@ class Track:
         learns = feedback.complete
         if self.model.of_population:
             learns = (feedback.choices >= 0) | ~np.isnan(feedback.signals[0])
-        if learns.any():
+        if learners := np.count_nonzero(learns):
             state = self.model.update(self.values, self.situation, self.state, feedback)
-            self.state = state if learns.all() else _where(learns, state, self.state)
+            self.state = state if learners == len(learns) else _where(learns, state, self.state)
 
 
 def _where(seats: Bools, new: Any, old: Any) -> Any:

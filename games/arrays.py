@@ -1,5 +1,6 @@
 """Array types, and helpers for arrays whose first axis runs over actions."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,12 @@ def nearest_action(moves: Floats) -> Ints:
 def one_hot(indices: Ints, size: int) -> Floats:
     """Indicators along a new first axis; all zero where the index is -1."""
     return np.equal.outer(np.arange(size, dtype=np.int16), indices.astype(np.int16)).astype(float)
+
+
+@lru_cache(maxsize=64, typed=True)
+def constant(value: float, shape: tuple[int, ...]) -> NDArray[Any]:
+    """A read-only array of one value, which takes no memory."""
+    return np.broadcast_to(value, shape)
 
 
 def along_first(values: NDArray[Any], like: NDArray[Any]) -> NDArray[Any]:

@@ -24,10 +24,11 @@ def fresh_seed() -> int:
 
 
 def _absorb(state: NDArray[np.uint64], key: ArrayLike) -> NDArray[np.uint64]:
-    mixed = (state ^ np.asarray(key).astype(np.uint64)) + np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed ^ (mixed >> np.uint64(31))
+    mixed = (state ^ np.asarray(key).astype(np.uint64)) + 0x9E3779B97F4A7C15
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> shift
+        mixed *= factor
+    return mixed ^ (mixed >> 31)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +51,11 @@ class Draws:
         start = _absorb(np.zeros(1, np.uint64), self.seed)
         return _absorb(_absorb(start, self.sessions), self.groups)[:, None]
 
-    def uniform(self, purpose: str, seats: int, game: int = 0, period: int = 0) -> Floats:
-        """Draws in (0, 1), shaped [group, seat]."""
+    def uniform(self, purpose: str, seats: int, game: int = 0, period: int | Ints = 0) -> Floats:
+        """Draws in (0, 1), shaped [group, seat]. Periods shaped [period, 1, 1] add their axis."""
         moment = _absorb(self._states, np.uint64(crc32(purpose.encode()) << 32 | game))
         bits = _absorb(moment, period << 32 | np.arange(seats, dtype=np.int64))
-        return ((bits >> np.uint64(12)) + 0.5) / 2.0**52
+        return ((bits >> 12).view(np.int64) + 0.5) * 2.0**-52
 
     def order(self, purpose: str, seats: int, game: int = 0, period: int = 0) -> Ints:
         """A random order of the seats in each group."""

@@ -4,13 +4,12 @@ A live group is a batch of one; a pilot is a batch of thousands. Arrays are [gro
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from games.arrays import Bools, Floats, Ints
+from games.arrays import Bools, Floats, Ints, constant
 from games.draws import Draws
 
 if TYPE_CHECKING:
@@ -38,8 +37,7 @@ class Turn(NamedTuple):
     role: str = ""  # who moves, in sequential play
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Record:
+class Record(NamedTuple):
     """A finished period. Each array is [group, k], over the k seats that played in it."""
 
     game: int
@@ -75,10 +73,13 @@ class Play(ABC):
     ) -> None:
         """End the open turn. `sources` covers every seat; only the movers' moves are read."""
         assert self.turn is not None
-        moves = np.where(self.movers(), moves, np.nan)
-        everyone = np.broadcast_to(sources, self.shape), np.broadcast_to(seconds, self.shape)
-        self.turn = self._resolve(self.turn, moves, *everyone)
+        self.turn = self._resolve(self.turn, *map(self._by_seat, (moves, sources, seconds)))
         self.turns_closed += 1
+
+    def _by_seat(self, values: Any) -> Any:
+        if not isinstance(values, np.ndarray):
+            return constant(values, self.shape)
+        return values if values.shape == self.shape else np.broadcast_to(values, self.shape)
 
     @abstractmethod
     def _resolve(self, turn: Turn, moves: Floats, sources: Ints, seconds: Floats) -> Turn | None:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from games.arrays import Bools, Floats, Ints
+from games.arrays import Bools, Floats, Ints, constant
 from games.draws import Draws
 from games.feedback import Feedback
 from games.play import Play, Record, Source, Turn
@@ -20,12 +20,13 @@ class SimultaneousPlay(Play):
         super().__init__(design, draws)
         self.turn = Turn(0, 1)
         self.signals: list[Floats] = []  # one per record
+        self._seats = np.broadcast_to(np.arange(design.group_size), self.shape)
 
     def movers(self) -> Bools:
         return np.ones(self.shape, bool)
 
     def _resolve(self, turn: Turn, moves: Floats, sources: Ints, seconds: Floats) -> Turn | None:
-        stage = self.design.stages[turn.game]
+        stage, moves = self.design.stages[turn.game], moves.astype(float)
         partners = self.design.partners(self.draws, turn.game, turn.period)
         signals = stage.signals(moves, partners)
         payoffs = np.empty(self.shape)
@@ -37,26 +38,26 @@ class SimultaneousPlay(Play):
             Record(
                 game=turn.game,
                 period=turn.period,
-                seats=np.broadcast_to(np.arange(self.shape[1]), self.shape),
+                seats=self._seats,
                 moves=moves,
                 sources=sources,
                 seconds=seconds,
                 payoffs=payoffs,
-                credited=sources == Source.HUMAN,
+                credited=sources == Source.HUMAN.value,
                 partners=partners,
-                honest=np.broadcast_to(-1, self.shape),
+                honest=constant(-1, self.shape),
             )
         )
         if turn.period < stage.periods:
             return Turn(turn.game, turn.period + 1)
         return Turn(turn.game + 1, 1) if turn.game + 1 < len(self.design.stages) else None
 
-    def feedback(self, index: int, seats: Ints) -> Feedback:
+    def feedback(self, index: int, role: str, seats: Ints | slice) -> Feedback:
         """`records[index]` as some seats of one role saw it, group after group."""
         record, signals = self.records[index], self.signals[index]
         return Feedback(
             self.design.stages[record.game],
-            self.design.seat_roles[seats[0]],
+            role,
             record.moves[:, seats].ravel(),
             signals[:, :, seats].reshape(len(signals), -1),
         )

@@ -55,6 +55,7 @@ class TrustPlay(Play):
 
     def _resolve(self, turn: Turn, moves: Floats, sources: Ints, seconds: Floats) -> Turn | None:
         seats = self.lender if turn.role == "lender" else self.borrower
+        moves = np.where(self.movers(), moves, np.nan)
         made = [values[self._groups, seats] for values in (moves, sources, seconds)]
         if turn.role == "lender":
             self._offer: list[Any] = made

@@ -65,7 +65,7 @@ class ReinforcementPV(AttractionModel):
         if self.shift:
             average -= situation.stage.payoff_range(situation.role)[0]
         per_point = {**values, "lambda": values["lambda"] / variability}
-        initial = self.first_attractions(per_point, situation).initial * variability
+        initial = self.first_attractions(per_point, situation).total() * variability
         nothing = np.zeros((situation.actions, 1, 1, 1))
         return State(initial, 1.0, nothing, nothing, average, variability)
 

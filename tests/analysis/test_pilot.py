@@ -1,7 +1,6 @@
 """Pilots: their files, and their summary against the decision table and the live ledger."""
 
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -54,7 +53,7 @@ def test_pay_is_what_the_lab_would_pay(name, settings, agents, monkeypatch):
     for session, group in np.ndindex(5, design.groups):
         draws = Draws(3, np.array([session + 1]), np.array([group + 1]))
         play = simulator.play_out(design, line_up(design, agents), draws)
-        play.records = [replace(r, credited=np.ones_like(r.credited)) for r in play.records]
+        play.records = [r._replace(credited=np.ones_like(r.credited)) for r in play.records]
         for seat, role in enumerate(design.seat_roles):
             owed = Ledger(play).pay(seat, penalised=False)
             rows.append((session, role or "subject", float(owed.total), owed.earnings < 0))

@@ -114,6 +114,10 @@ def test_agents_probabilities_sum_to_1_and_give_the_likelihood(name, kind, monke
     for moves in turns(play, batch, groups):
         for team in agents.teams:
             if (odds := team.odds()) is not None:
+                if track := getattr(team, "track", None):
+                    odds /= odds.sum(axis=0)
+                    stated = np.exp(track.log_choice()[:, 0, 0])
+                    np.testing.assert_allclose(*np.broadcast_arrays(odds, stated), 0, 1e-12)
                 assert (odds >= 0).all() and odds.sum(axis=0) == pytest.approx(1, abs=1e-9)
                 made = moves[:, team.seats].ravel()
                 odds = np.broadcast_to(odds, (len(odds), len(made)))

@@ -1,13 +1,19 @@
 """The `models` command, and models that a researcher adds."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import analysis
+from analysis.dataset import from_simulation
+from analysis.likelihood import Likelihood
 from bots import registry
+from bots.models.ewa import EWA
 from bots.simulator import simulate
+from bots.spec import Agent
 from games.catalog import load_design
 
 HOW_TO = (Path(__file__).parents[2] / "docs" / "own-model.md").read_text("utf-8")
@@ -127,3 +133,18 @@ def test_the_hidden_files_that_macos_leaves_on_a_drive_are_not_run(cli, add_mode
     add_model(STICKY)
     Path("lab_models/._own.py").write_bytes(b"\x00\x05\x16\x07")
     assert "sticky" in cli("models")[1]
+
+
+def test_a_subclass_with_its_own_choice_rule_is_played_and_scored_by_that_rule():
+    @dataclass(frozen=True, kw_only=True)
+    class Trembling(EWA):
+        def log_choice(self, values, situation, state):
+            odds = np.exp(super().log_choice(values, situation, state))
+            return np.log(0.001 * odds + 0.999 * (np.arange(14) == 2)[:, None, None, None])
+
+    model, design = Trembling(name="trembling", summary=""), load_design("cdg", {"periods": 2})
+    values = model.values(design)
+    table = simulate(design, [Agent(model, values)], seed=1)
+    assert (table["choice"] == "3").all()
+    loglik = Likelihood(model, from_simulation(design, table)).contributions(values).sum()
+    assert 14 * np.log(0.999) < loglik < 0

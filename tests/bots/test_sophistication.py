@@ -29,7 +29,7 @@ def odds_after(design, spec, moves):
     play = design.play(one_session())
     play.close(np.array([moves], float))
     (team,) = Agents(line_up(design, [spec]), play).teams
-    return team.odds()
+    return team.odds() / team.odds().sum(axis=0)
 
 
 @pytest.mark.parametrize("learner", LEARNERS)

@@ -136,7 +136,7 @@ def test_random_pairs_are_mutual_and_every_partner_is_as_likely(name):
 
 def test_the_group_is_rebuilt_alike_from_every_seats_feedback():
     play = played(load_design("dissimilar_games", {"group_size": 4}), "A", "C", "C", None)
-    shares = play.feedback(0, np.arange(4)).group_shares[:, 0, 0]
+    shares = play.feedback(0, "", np.arange(4)).group_shares[:, 0, 0]
     np.testing.assert_allclose(shares.T, [[1 / 3, 0, 2 / 3, 0]] * 4)
 
 
