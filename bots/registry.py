@@ -56,6 +56,11 @@ def options_of(model: Model) -> dict[str, Any]:
     return {name: getattr(model, name) for name in names}
 
 
+@cache
+def _option_type(kind: type, name: str) -> TypeAdapter[Any]:
+    return TypeAdapter(get_type_hints(kind, include_extras=True)[name])
+
+
 def get_model(model: str | Model, options: Mapping[str, Any] | None = None) -> Model:
     if isinstance(model, str):
         models = all_models()
@@ -63,12 +68,11 @@ def get_model(model: str | Model, options: Mapping[str, Any] | None = None) -> M
             raise unknown("model", model, models)
         model = models[model]
     checked = {}
-    hints = get_type_hints(type(model), include_extras=True) if options else {}
     for name, value in (options or {}).items():
         if name not in options_of(model):
             raise unknown(f"{model.name} option", name, options_of(model))
         try:
-            checked[name] = TypeAdapter(hints[name]).validate_python(value)
+            checked[name] = _option_type(type(model), name).validate_python(value)
         except ValidationError as error:
             reason = error.errors()[0]["msg"].removeprefix("Input ")
             raise InputError(f"{model.name}: {name} {reason}, not '{value}'.") from None

@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import TypeVar
 
 import numpy as np
@@ -57,9 +58,14 @@ def batches_of(design: Design, seed: int, sessions: range, groups: range) -> Ite
 
 def in_threads(work: Callable[[Draws], T], jobs: Iterable[Draws]) -> Iterator[T]:
     """Results in order, with only a few under way at once, so that memory does not grow."""
+    jobs = iter(jobs)
+    first = list(islice(jobs, 2))
+    if len(first) < 2:  # starting a thread would take as long as a small job
+        yield from map(work, first)
+        return
     with ThreadPoolExecutor(THREADS) as pool:
         under_way: deque[Future[T]] = deque()
-        for draws in jobs:
+        for draws in chain(first, jobs):
             under_way.append(pool.submit(work, draws))
             if len(under_way) > THREADS:
                 yield under_way.popleft().result()
@@ -77,4 +83,5 @@ def simulate(
     def table(draws: Draws) -> pd.DataFrame:
         return decision_table(play_out(design, seats, draws), names)
 
-    return pd.concat(in_threads(table, batches(design, sessions, seed)), ignore_index=True)
+    tables = list(in_threads(table, batches(design, sessions, seed)))
+    return pd.concat(tables, ignore_index=True) if len(tables) > 1 else tables[0]

@@ -25,28 +25,34 @@ def decision_table(play: Play, seat_models: Sequence[str]) -> pd.DataFrame:
     design, records = play.design, play.records
     if not records:
         return pd.DataFrame(columns=list(COLUMNS))
-    shape = (len(play.draws), len(records), records[0].seats.shape[1])
+    (groups, size), periods = records[0].seats.shape, len(records)
 
     # Fresh memory is most of the cost, so working columns are as narrow as they can be.
     def stacked(field: str, dtype: type) -> NDArray[Any]:
-        return np.stack([getattr(r, field) for r in records], axis=1, dtype=dtype).ravel()
+        parts = [getattr(record, field) for record in records]
+        if not any(parts[0].strides) and all(part is parts[0] for part in parts):
+            return np.full(groups * periods * size, parts[0][0, 0], dtype)
+        return np.concatenate(parts, axis=1, dtype=dtype).ravel()
 
-    def spread(values: Any, axis: int) -> Ints:
-        others = tuple(other for other in range(3) if other != axis)
-        return np.broadcast_to(np.expand_dims(np.asarray(values), others), shape).ravel()
+    def by_group(values: Ints) -> Ints:
+        return values.repeat(periods * size)
+
+    def by_period(field: str, dtype: type) -> Ints:
+        values: Ints = np.array([getattr(record, field) for record in records], dtype)
+        return np.tile(values.repeat(size), groups)
 
     seats, partners = stacked("seats", np.int32), stacked("partners", np.int32)
     sources, payoffs = stacked("sources", np.int8), stacked("payoffs", float)
-    games = spread(np.array([record.game for record in records], np.int16), 1)
+    games = by_period("game", np.int16)
     roles = np.array([design.roles.index(role) for role in design.seat_roles], np.int8).take(seats)
-    first = spread(first_subject(play.draws.groups, design.group_size), 0)
+    first = by_group(first_subject(play.draws.groups, design.group_size))
     by_agent = (sources == Source.AGENT.value) | (sources == Source.TAKEOVER.value)
     columns = {
-        "session": spread(play.draws.sessions, 0),
-        "group": spread(play.draws.groups, 0),
+        "session": by_group(play.draws.sessions),
+        "group": by_group(play.draws.groups),
         "subject": first + seats,
         "game": _labelled(games, design.game_names),
-        "period": spread([record.period for record in records], 1),
+        "period": by_period("period", int),
         "role": _labelled(roles, design.roles),
         "choice": choice_labels(design, games, roles, stacked("moves", float)),
         "partner": pd.arrays.IntegerArray(first + partners, partners < 0),

@@ -5,10 +5,9 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-import numpy as np
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from games.arrays import Ints
+from games.arrays import Ints, constant
 from games.draws import Draws
 from games.exact import Exact
 from games.play import Play
@@ -207,7 +206,7 @@ class SimultaneousDesign(Design):
 
     def partners(self, draws: Draws, game: int, period: int) -> Ints:
         """The seat that each seat meets, [group, seat]; -1 where play is not in pairs."""
-        return np.broadcast_to(-1, (len(draws), self.group_size))
+        return constant(-1, (len(draws), self.group_size))
 
     def actions(self, game: int, role: str) -> tuple[str, ...]:
         return self.stages[game].actions(role)

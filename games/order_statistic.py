@@ -33,8 +33,8 @@ class OrderStatistic(TableStage):
 
     def signals(self, moves: Floats, partners: Ints) -> Floats:
         ordered = np.sort(moves, axis=1)  # a missing move sorts last, and hides the statistic
-        statistic = np.where(np.isnan(ordered[:, -1]), np.nan, ordered[:, self.rank])
-        return np.broadcast_to(statistic[:, None], (1, *moves.shape))
+        statistic = ordered[:, self.rank] + 0 * ordered[:, -1]
+        return statistic.repeat(moves.shape[1]).reshape(1, *moves.shape)
 
     def column_odds(self, belief: Floats) -> Floats:
         """The statistic of `group_size` independent draws: a thinker ignores its own pull."""

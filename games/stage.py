@@ -6,6 +6,7 @@ moves between two actions. A signal is what a seat is shown after a period, NaN 
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -108,11 +109,16 @@ class TableStage(Stage):
         """The chance of each column when others draw independently from `belief`."""
 
     def payoff_vectors(self, role: str, moves: Floats, signals: Floats, slope: Slope) -> Floats:
-        return self.table(role).take(nearest_action(signals[0]), axis=1)
+        return self.table(role).take(nearest_action(signals[0]), axis=1, mode="wrap")
 
     def earned(self, role: str, moves: Floats, signals: Floats) -> Floats:
-        payoffs = self.table(role)[nearest_action(moves), nearest_action(signals[0])]
-        return np.where(np.isnan(moves + signals[0]), 0.0, payoffs)
+        cells = nearest_action(moves * len(self.columns(role)) + signals[0])
+        return self._cells[role].take(cells)
+
+    @cached_property
+    def _cells(self) -> dict[str, Floats]:
+        """Each table row after row, then the 0 that the index -1 finds."""
+        return {role: np.append(self.table(role), 0.0) for role in self.roles}
 
     def seen(self, role: str, signals: Floats) -> Floats:
         return one_hot(nearest_action(signals[0]), len(self.columns(role)))

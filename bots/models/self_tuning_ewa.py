@@ -19,11 +19,11 @@ def change_detector(history: Floats, recent: Floats) -> Floats:
     return 1 - np.einsum("k...,k...", surprise, surprise) / 2
 
 
-def concentration(frequencies: Floats) -> Floats:
-    """The Gini index 1 - 2 sum_k f_(k) (m - k) / (m - 1), over ascending frequencies."""
-    m = len(frequencies)
-    weights = np.arange(m)[::-1] / (m - 1)
-    return 1 - 2 * np.einsum("k...,k", np.sort(frequencies, axis=0), weights)
+def concentration(counts: Floats, total: Any = 1) -> Floats:
+    """The Gini index 1 - 2 sum_k f_(k) (m - k) / (m - 1), over ascending f = counts / total."""
+    weights = np.arange(len(counts) - 1.0, -1, -1)
+    ranked = np.einsum("k...,k", np.sort(counts, axis=0), weights)
+    return 1 - ranked * (2 / weights[0] / total)
 
 
 def smoothed(value: Any, periods: Any) -> Any:
@@ -73,7 +73,7 @@ class SelfTuningEWA(AttractionModel):
     def rates(self, history: History, payoffs: Floats, chosen: Floats) -> tuple[Any, Any, Any]:
         """phi, delta and kappa."""
         phi = smoothed(history.stability(), history.periods)
-        kappa = smoothed(concentration(history.chosen * (1 / history.periods)), history.periods)
+        kappa = smoothed(concentration(history.chosen, history.periods), history.periods)
         return phi, phi / len(history.recent), kappa
 
     def start(self, values: Values, situation: Situation) -> State:

@@ -58,7 +58,7 @@ class Memory:
         self._answers[:, borrowers] += chosen
         counts = self._answers[:, borrowers]
         loans = counts.sum(axis=0)
-        phi, kappa = smoothed(1.0, loans), smoothed(concentration(counts / loans), loans)
+        phi, kappa = smoothed(1.0, loans), smoothed(concentration(counts, loans), loans)
         old = Attractions(np.zeros(2), 0.0, self._habits[:, borrowers], self._experience[borrowers])
         new = old.updated(self._payoffs, chosen, 1.0, phi, phi, kappa)
         self._habits[:, borrowers], self._experience[borrowers] = new.learned, new.experience
