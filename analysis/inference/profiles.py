@@ -10,7 +10,8 @@ from games.arrays import Floats, Ints
 
 CLOSE = 0.005  # of the critical value
 STOPPED = 0.01
-ROUNDS = 20
+ROUNDS = 30
+STEEPEST = 3.0  # a larger root, as on a bound where a choice is impossible, is no guide
 PULL = 1e5  # holds a value whose coordinate is only a share of its ceiling
 
 
@@ -37,6 +38,7 @@ def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats) -> Profiles
     distance = np.minimum(np.clip(np.repeat(guesses, 2), 1e-3, 0.5), room)
     # The last distances found inside and outside the interval, with their roots.
     inside, outside = np.zeros((2, len(which))), np.full((2, len(which)), np.nan)
+    was_within = np.ones(len(which), bool)
     points = np.tile(peak.point, (len(which), 1))
     best_point, best_height = peak.point, peak.loglik
     live = np.flatnonzero(room > 1e-9)
@@ -51,9 +53,14 @@ def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats) -> Profiles
         reached = space.plain(space.natural(found))[np.arange(len(live)), which[live]]
         stopped = space.capped[which[live]] & (reached < targets - STOPPED)
         distance[live[stopped]] = np.abs(reached - origin[live])[stopped]
-        roots = np.sqrt(np.maximum(peak.loglik - heights, 0) / drops[live])
+        roots = np.sqrt(np.clip((peak.loglik - heights) / drops[live], 0, STEEPEST**2))
         within = roots < 1
         points[live[within]] = found[within]
+        # Steps that keep to one side would creep, so the other end counts for half (Illinois).
+        again = within == was_within[live]
+        for kept, stale in ((outside, live[again & within]), (inside, live[again & ~within])):
+            kept[1, stale] = (1 + kept[1, stale]) / 2
+        was_within[live] = within
         inside[:, live[within]] = distance[live[within]], roots[within]
         outside[:, live[~within]] = distance[live[~within]], roots[~within]
         live = live[
