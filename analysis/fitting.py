@@ -97,9 +97,10 @@ def infer(specification: Specification, how: Method, peak: Peak) -> Fit:
     likelihood = peak.surface.likelihood
     clusters = clusters_of(likelihood.subjects)
     found, covariance, draws, warnings = pd.DataFrame(), pd.DataFrame(), None, []
+    edge, inflation = "", {}
     if peak.surface.space.names:
         assessed = assessment.assess(peak, clusters, how.profile)
-        peak, refits = assessed.peak, None
+        peak, edge, inflation, refits = assessed.peak, assessed.edge, assessed.inflation, None
         if how.bootstrap:
             refits = bootstrap(peak, clusters, how.bootstrap, how.seed, how.workers, how.ray)
             draws = pd.DataFrame(refits.values, columns=list(peak.surface.space.names))
@@ -140,6 +141,8 @@ def infer(specification: Specification, how: Method, peak: Peak) -> Fit:
         warnings=tuple(warnings),
         draws=draws,
         likelihood=likelihood,
+        edge=edge,
+        inflation=inflation,
     )
 
 

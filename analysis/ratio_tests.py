@@ -1,4 +1,4 @@
-"""Likelihood-ratio tests, by parametric bootstrap where the chi-square does not hold."""
+"""Likelihood-ratio tests: clustered, or by parametric bootstrap where no chi-square holds."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -42,14 +42,26 @@ class RatioTest(Printed):
 
     @property
     def p(self) -> float:
-        if not self.simulated:
-            return float(chdtrc(len(self.null), self.statistic))
-        beyond = sum(value >= self.statistic - TIED for value in self.simulated)
-        return (1 + beyond) / (1 + len(self.simulated))
+        """Without simulation, it is below 0.05 just where the profile interval ends."""
+        if self.simulated:
+            beyond = sum(value >= self.statistic - TIED for value in self.simulated)
+            return (1 + beyond) / (1 + len(self.simulated))
+        count = len(self.null)
+        plain = float(chdtrc(count, self.statistic))
+        if self.inflation is None:
+            return plain
+        ratio = self.statistic / count / self.inflation
+        return max(plain, float(fdtrc(count, self.full.freedom, ratio)))
+
+    @property
+    def inflation(self) -> float | None:
+        """The mean factor by which clustering raises the tested parameters' variances, if known."""
+        known = [self.full.inflation[name] for name in self.null if name in self.full.inflation]
+        return max(float(np.mean(known)), np.finfo(float).eps) if known else None
 
     @property
     def clustered_p(self) -> float | None:
-        """Of the Wald test, where it applies. It holds also if subjects who meet share errors."""
+        """Of the Wald test, where it applies."""
         names, freedom = list(self.null), self.full.freedom - len(self.null) + 1
         covariance = self.full.covariance.loc[names, names].to_numpy()
         if self.irregular or freedom < 1 or np.isnan(covariance).any():
@@ -78,6 +90,11 @@ class RatioTest(Printed):
     def parts(self) -> list[str | Table]:
         null = ", ".join(f"{name} = {value:g}" for name, value in self.null.items())
         method = f"chi-square with {len(self.null)} d.f."
+        if self.inflation is not None:
+            method = (
+                f"clustered by {self.full.cluster_unit}, which multiplies the variance by "
+                f"{self.inflation:.2f}"
+            )
         if self.simulated:
             method = f"parametric bootstrap of {len(self.simulated):,} simulated data sets"
         lines = [
@@ -107,18 +124,19 @@ def likelihood_ratio(
     options: Mapping[str, Any] | None = None,
     classes: Classes = None,
     random: Sequence[str] = (),
+    draws: int | None = None,
     bootstrap: int | None = None,
     **method: Any,
 ) -> RatioTest:
     """Test `null`: values of some parameters, or the name of a model that restricts `model`.
 
     `bootstrap` is the number of data sets to simulate under the null. By default there are 199 if
-    the null is on a bound or leaves a parameter unidentified; otherwise the test is by chi-square.
+    the null is on a bound or leaves a parameter unidentified, or a fit ends at a jump or a kink.
     The other arguments are those of `fit`.
     """
     if bootstrap is not None and not 0 <= bootstrap <= MAX_RESAMPLES:
         raise InputError(f"A test simulates at most {MAX_RESAMPLES:,} data sets, not {bootstrap}.")
-    specification, how = specify(model, initial, options, classes, random), Method.of(method)
+    specification, how = specify(model, initial, options, classes, random, draws), Method.of(method)
     likelihood = specification.likelihood(load(data, design, settings, columns), how.seed)
     how = how.named(likelihood)
     null = spelled(likelihood, _restrictions(specification.model, null))
@@ -127,10 +145,12 @@ def likelihood_ratio(
     for name in (name for name, value in null.items() if np.isinf(value)):
         raise InputError(f"{name} is estimated among finite values, so its null must be finite.")
     low, high = _both_peaks(likelihood, how, null)
+    if np.isinf(high.loglik):
+        raise InputError("The model gives some choice no chance at all, even without the null.")
     check_ceilings(likelihood, low.estimate.values, [*how.fix, *null])
     restricted = infer(specification, replace(how, profile=()), low)
     full = infer(specification, how, high)
-    irregular = _irregularity(likelihood, null, restricted)
+    irregular = _irregularity(likelihood, null, restricted, full)
     count = REPLICAS * bool(irregular) if bootstrap is None else bootstrap
     simulated = []
     if count:
@@ -141,7 +161,8 @@ def likelihood_ratio(
         null=null,
         restricted=restricted,
         full=full,
-        statistic=_statistic(low, high),
+        # A profile may have led to a higher top, but simulated data sets get no such help.
+        statistic=_statistic(low, high) if simulated else _statistic(restricted, full),
         irregular=irregular,
         simulated=tuple(simulated),
     )
@@ -172,11 +193,13 @@ def _both_peaks(
     return low, find_peak(surface, low.estimate.values, how.starts, how.seed)
 
 
-def _statistic(low: Peak, high: Peak) -> float:
+def _statistic(low: Peak | Fit, high: Peak | Fit) -> float:
     return max(2 * (high.loglik - low.loglik), 0.0)
 
 
-def _irregularity(likelihood: Likelihood, null: Mapping[str, float], restricted: Fit) -> str:
+def _irregularity(
+    likelihood: Likelihood, null: Mapping[str, float], restricted: Fit, full: Fit
+) -> str:
     reasons = []
     for name, value in null.items():
         own = likelihood.parameters[name]
@@ -185,7 +208,12 @@ def _irregularity(likelihood: Likelihood, null: Mapping[str, float], restricted:
             reasons.append(f"{name} is on a bound")
     statuses = restricted.table["status"]
     reasons += [f"{name} is not identified" for name in statuses.index[statuses == IS_FLAT]]
-    return "under the null " + " and ".join(reasons) if reasons else ""
+    if reasons:
+        return "under the null " + " and ".join(reasons)
+    for which, fit in {"with": restricted, "without": full}.items():
+        if fit.edge:
+            return f"the fit {which} the null ends {fit.edge}"
+    return ""
 
 
 def _simulated_statistic(

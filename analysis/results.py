@@ -46,7 +46,10 @@ class Fit(Printed):
     draws: pd.DataFrame | None = None  # the bootstrap's estimates
     differences: pd.DataFrame | None = None  # between the treatments of a pooled fit
     by: Mapping[str, "Fit"] = field(default_factory=dict)  # each game's or session's own fit
-    likelihood: Likelihood = None  # type: ignore[assignment]  # a loaded fit has none
+    # A loaded fit has none of these three.
+    likelihood: Likelihood = None  # type: ignore[assignment]
+    edge: str = ""  # "at a jump" or "at a kink"
+    inflation: Mapping[str, float] = field(default_factory=dict)  # clustered variance over plain
 
     @property
     def values(self) -> dict[str, float]:

@@ -16,6 +16,10 @@ Classes = Annotated[
 Random = Annotated[
     list[str] | None, Option(metavar="NAME", help="Let a parameter vary between subjects.")
 ]
+Draws = Annotated[
+    int | None,
+    Option(metavar="N", help="Draws for --random: a power of 2.", show_default="32 to 1,024"),
+]
 Starts = Annotated[
     int | None, Option(metavar="N", help="How many points to search from.", show_default="4")
 ]
@@ -63,6 +67,7 @@ def arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     return common_arguments(given) | {
         "classes": int(classes) if classes.isdecimal() else names([classes]),
         "random": names(given["random"]),
+        "draws": given["draws"],
         "bootstrap": given["bootstrap"],
         "starts": given["starts"],
     }

@@ -1,6 +1,7 @@
 """From a peak to a table: each parameter's standard error, interval and status, with warnings."""
 
 from collections.abc import Collection, Iterator
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -26,6 +27,12 @@ class Assessment(NamedTuple):
     precision: Precision
     ends: Floats  # of the profile intervals, [parameter, 2]; NaN where there is none
     edge: str  # AT_JUMP or AT_KINK, where the curvature cannot be trusted; else empty
+
+    @property
+    def inflation(self) -> dict[str, float]:
+        """Of each parameter for which clustering tells something."""
+        pairs = zip(self.peak.surface.space.names, self.precision.inflation.tolist(), strict=True)
+        return {} if self.edge else dict(compress(pairs, self.precision.clustered))
 
 
 def assess(peak: Peak, clusters: Clusters, asked: Collection[str] | None) -> Assessment:
@@ -106,7 +113,7 @@ def tabulate(
 
 
 def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | None) -> Iterator[str]:
-    peak, precision, _, edge = assessment
+    peak, precision, ends, edge = assessment
     space = peak.surface.space
     names, values = np.array(space.names), space.natural(peak.point)
     if edge == AT_JUMP:
@@ -140,6 +147,14 @@ def warnings_of(assessment: Assessment, clusters: Clusters, refits: Refits | Non
             f"so, along {pronoun}. Very different values fit about as well, so there is no "
             "standard error."
         )
+        limits = [
+            f"{names[i]} {side} {end:.4g}"
+            for i in np.flatnonzero(flat)
+            for side, end, bound in zip(("below", "above"), ends[i], space.bounds.T[i], strict=True)
+            if np.isfinite(end) and not np.isclose(end, bound)
+        ]
+        if limits:
+            yield f"The data do speak against {', and '.join(limits)}."
     for i in np.flatnonzero(precision.on_bound & ~precision.flat & ~precision.untold):
         side = "lower" if peak.point[i] <= space.lower[i] else "upper"
         yield (

@@ -26,7 +26,10 @@ class Replicator:
         try:
             model.check_can_play()
         except InputError as error:
-            raise InputError(f"This test simulates the model, which it cannot. {error}") from None
+            raise InputError(
+                f"This test has to simulate the model, and cannot. {error} Choose other options, "
+                "or --bootstrap 0 for a chi-square that does not hold here."
+            ) from None
         own = dict(values)
         variation = take_variation(model.parameters(data.design), own)
         self.agent = Agent(model, own, variation=variation)

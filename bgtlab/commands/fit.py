@@ -26,10 +26,7 @@ def fit(
     free: options.Free = None,
     classes: fitting.Classes = None,
     random: fitting.Random = None,
-    draws: Annotated[
-        int | None,
-        Option(metavar="N", help="Draws for --random: a power of 2.", show_default="32 to 1,024"),
-    ] = None,
+    draws: fitting.Draws = None,
     types: Annotated[
         Path | None, options.output("FILE", "Write each subject's type to a new CSV file.")
     ] = None,
@@ -67,7 +64,7 @@ def fit(
     options.load_own_models()
     if types and (len(data) > 1 or not (classes or random)):
         raise InputError("--types needs one DATA, and --classes or --random.")
-    arguments = fitting.arguments(locals()) | {"draws": draws}
+    arguments = fitting.arguments(locals())
     arguments["profile"] = () if profile == ["none"] else fitting.names(profile) or None
     if len(data) == 1:
         if share:

@@ -21,11 +21,12 @@ def test(
     free: options.Free = None,
     classes: fitting.Classes = None,
     random: fitting.Random = None,
+    draws: fitting.Draws = None,
     bootstrap: Annotated[
         int | None,
         Option(
             metavar="B",
-            help="Simulate B data sets under the null; 0 for the chi-square.",
+            help="Simulate B data sets under the null; 0 for none.",
             show_default="199 where the chi-square does not hold",
         ),
     ] = None,

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import lsq_linear, minimize
+from scipy.optimize import brentq, lsq_linear, minimize
+from scipy.special import xlogy
 
 import analysis
 from analysis import estimation
@@ -156,6 +157,29 @@ def test_a_kink_has_profile_intervals_and_no_standard_errors():
     fit = fit_of(lambda v: -30 * abs(v["x"] - 0.3) - 90 * (v["y"] - 0.6) ** 2)
     assert fit.converged and fit.table.se.isna().all() and "kink" in fit.warnings[0]
     assert fit.table.high["x"] > 0.3 + 1.9 / 30
+
+
+@pytest.mark.parametrize(("hits", "misses"), [(3, 1), (23, 1), (50, 0.5)])
+def test_a_profile_reaches_its_end_beside_a_bound_that_is_impossible(hits, misses):
+    def height(x):
+        return xlogy(hits, x) + xlogy(misses, 1 - x)
+
+    def excess(x):
+        return height(top) - height(x) - 1.92
+
+    top = hits / (hits + misses)
+    fit = fit_of(lambda v: height(v["x"]), fix={"y": 0}, profile=["x"])
+    assert fit.table.low["x"] == pytest.approx(brentq(excess, 1e-9, top), abs=2e-3)
+    assert 1 - fit.table.high["x"] == pytest.approx(1 - brentq(excess, top, 1 - 1e-12), rel=0.05)
+
+
+def test_a_flat_end_leaves_the_other_end_known():
+    parameter = Parameter("x", "", 1.0)
+    likelihood, how = likelihood_of(lambda v: -50 * np.exp(-v["x"]), parameter), Method()
+    fit = infer(Specification(likelihood.model), how, how.peak(likelihood))
+    assert fit.table.status["x"] == "not identified"
+    limit = float(fit.warnings[1].removeprefix("The data do speak against x below ")[:-1])
+    assert limit == pytest.approx(np.log(50 / 1.92), abs=0.02)
 
 
 def test_a_start_that_crawls_far_behind_is_given_up(monkeypatch):

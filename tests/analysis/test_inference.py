@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from scipy.optimize import minimize
@@ -185,12 +186,56 @@ def test_parameters_are_shared_across_designs():
         analysis.fit_pooled(data, "ewa", shared=["rho"])
 
 
-def test_an_inner_null_is_tested_by_chi_square_and_clustered_wald():
+def test_an_inner_null_is_tested_by_clustered_ratio_and_wald():
     test = analysis.likelihood_ratio(simulated(), "ewa", {"delta": 0.57})
     gain = test.full.loglik - analysis.fit(simulated(), "ewa", fix={"delta": 0.57}).loglik
-    assert test.p == pytest.approx(stats.chi2.sf(2 * gain, 1), abs=1e-4)
+    assert test.statistic == pytest.approx(2 * gain, abs=1e-4)
+    assert test.p >= stats.chi2.sf(test.statistic, 1) - 1e-12
     t = (test.full.values["delta"] - 0.57) / test.full.table.se["delta"]
     assert test.clustered_p == pytest.approx(2 * stats.t.sf(abs(t), 9))
+
+
+def in_fours(data):
+    """Each session four times over, as one group: no more evidence than once."""
+    rows = data.decisions[["session", "subject", "period", "choice"]]
+    seen = data.decisions.groupby(["session", "period"])["move"].transform("median") + 1
+    rows = rows.assign(other_choice=seen)
+    copies = [rows.assign(subject=rows["subject"] + 100 * copy) for copy in range(4)]
+    return analysis.load(pd.concat(copies), "cdg")
+
+
+def test_subjects_who_only_copy_each_other_add_no_evidence():
+    data, common = simulated("belief:initial=zero"), {"initial": "zero", "fix": {"phi": 0.8}}
+    fit = analysis.fit(data, "belief", **common)
+    null = {"lambda": fit.values["lambda"] + fit.table.se["lambda"]}
+    test = analysis.likelihood_ratio(in_fours(data), "belief", null, **common)
+    assert test.full.loglik == pytest.approx(4 * fit.loglik)
+    assert test.p == pytest.approx(2 * stats.t.sf(1, 9), abs=0.01)
+    assert stats.chi2.sf(test.statistic, 1) < test.p / 2
+
+
+def test_a_test_rejects_where_the_profile_interval_ends():
+    data = in_fours(simulated("self-tuning-ewa"))
+    row = analysis.fit(data, "self-tuning-ewa", free="tau", profile="tau").table.loc["tau"]
+    for end in (row.low, row.high):
+        test = analysis.likelihood_ratio(data, "self-tuning-ewa", {"tau": end})
+        assert test.p == pytest.approx(0.05, abs=0.002)
+
+
+def test_a_fit_that_ends_at_a_jump_is_tested_by_simulation(monkeypatch):
+    monkeypatch.setattr("analysis.ratio_tests.REPLICAS", 19)
+    data = simulated("ch:lambda=inf", 2, 2, periods=1)
+    test = analysis.likelihood_ratio(data, "ch", {"tau": 1.5}, fix={"lambda": np.inf}, workers=1)
+    assert test.full.table.status["tau"] == "at a jump"
+    assert "ends at a jump" in test.irregular
+    assert (len(test.simulated), test.clustered_p) == (19, None)
+    assert test.p == (1 + sum(np.array(test.simulated) > test.statistic - 1e-4)) / 20
+
+
+def test_a_model_that_rules_the_data_out_is_not_tested():
+    data = simulated("teaching", 1, design="trust_game", sequences=10)
+    with pytest.raises(InputError, match="no chance"):
+        analysis.likelihood_ratio(data, "sequential-equilibrium", {"theta": 0}, fix={"epsilon": 0})
 
 
 def test_a_null_on_a_bound_is_simulated():
