@@ -18,7 +18,7 @@ from analysis.planning.result import Power
 from analysis.planning.sampler import Question, Sampler
 from bots.simulator import MAX_DECISIONS
 from bots.spec import Agent, complete_agents
-from games.catalog import load_design, parse_settings
+from games.catalog import load_design
 from games.design import Design
 from games.errors import InputError, unknown
 
@@ -89,26 +89,6 @@ def power(
     table = _answer(questions, replications, workers, ray)
     notes = {(question.name, label): question.describe() for label, question in questions}
     return Power(table, unit, target, seed, currencies.pop(), notes)
-
-
-def parse_sizes(text: str) -> Iterator[int]:
-    """Read sizes such as 4,8,12-20."""
-    for part in text.split(","):
-        first, _, last = (end.strip() for end in part.partition("-"))
-        last = last or first
-        if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last)):
-            raise InputError(f"sizes: '{part}' must be a whole number, or a range such as 4-20.")
-        yield from range(int(first), int(last) + 1)
-
-
-def parse_varied(assignments: Iterable[str]) -> dict[str, list[Any]]:
-    """Read KEY=A,B,... pairs."""
-    varied = {}
-    for assignment in assignments:
-        key, equals, values = assignment.partition("=")
-        each = [parse_settings([key + equals + value]) for value in values.split(",")]
-        varied[key.strip()] = [setting[key.strip()] for setting in each]
-    return varied
 
 
 def _checked(

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.arguments import model_options
 from analysis.planning.outcomes import numbers
 from analysis.printing import Printed
 from analysis.tables import Format, Table
@@ -124,7 +125,7 @@ def predict(
     They are exact for a model that does not learn, and else come from simulating `groups` groups.
     """
     design = load_design(design, settings)
-    model = get_model(model, dict(options or {}) | ({"initial": initial} if initial else {}))
+    model = get_model(model, model_options(options, initial))
     check_suited(model, design)
     model.check_can_play()
     agent = Agent(model, model.values(design, fix))

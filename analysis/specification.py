@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from analysis.arguments import listed
+from analysis.arguments import listed, model_options, unique
 from analysis.dataset import Dataset
 from analysis.estimation import STARTS, Peak, check_ceilings, find_peak, surface_of
 from analysis.heterogeneity import LatentClasses, RandomCoefficients
@@ -43,7 +43,7 @@ def specify(
     random: Sequence[str] = (),
     draws: int | None = None,
 ) -> Specification:
-    options = dict(options or {}) | ({"initial": initial} if initial else {})
+    options = model_options(options, initial)
     chosen = get_model(model, options)
     random = listed(random)
     if classes and random:
@@ -108,4 +108,4 @@ def spelled(likelihood: Likelihood, given: Mapping[str, Any]) -> dict[str, Any]:
     model = likelihood.model
     if isinstance(model, Mixture):
         return model.qualified(likelihood.data.design, given)
-    return {name.removeprefix(f"{model.name}."): value for name, value in given.items()}
+    return unique((name.removeprefix(f"{model.name}."), value) for name, value in given.items())

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from bgtlab import fitting
+from bgtlab import fitting, parsing
 
 Models = Annotated[
     list[str] | None,
@@ -25,7 +25,7 @@ Folds = Annotated[int | None, Option(metavar="K", help="Predict each of K folds 
 def arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     """A command's options, as `analysis.compare` and `analysis.report` take them."""
     return fitting.common_arguments(given) | {
-        "models": fitting.names(given["models"]) if given["models"] else None,
+        "models": parsing.names(given["models"]) if given["models"] else None,
         "holdout": given["holdout"],
         "folds": given["folds"],
     }

@@ -1,13 +1,13 @@
 """What the commands that fit models share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option
 
+from bgtlab import parsing
 from bgtlab.options import output
-from games.errors import InputError
 
 Classes = Annotated[
     str | None,
@@ -26,38 +26,14 @@ Starts = Annotated[
 Out = Annotated[Path | None, output("FILE", "Save the result as a new JSON file.")]
 
 
-def pairs(assignments: Iterable[str] | None) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for assignment in assignments or ():
-        name, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise InputError(f"'{assignment}' must have the form NAME=VALUE.")
-        if found.setdefault(name, text) != text:
-            raise InputError(f"{name} is given twice, as {found[name]} and as {text}.")
-    return found
-
-
-def numbers(assignments: Iterable[str] | None) -> dict[str, float]:
-    from bots.spec import parse_number
-
-    return {name: parse_number(name, text) for name, text in pairs(assignments).items()}
-
-
-def names(lists: Iterable[str] | None) -> list[str]:
-    """The names in a repeated option, each of which may be a list with commas."""
-    return [name.strip() for text in lists or () for name in text.split(",") if name.strip()]
-
-
 def common_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     """The options of every command that fits models, as `analysis` takes them."""
-    from games.catalog import parse_settings
-
     return {name: given[name] for name in ("design", "initial", "seed", "workers", "ray")} | {
-        "settings": parse_settings(given["settings"] or ()),
-        "columns": pairs(given["columns"]),
-        "options": pairs(given["option"]),
-        "fix": numbers(given["fix"]),
-        "free": names(given["free"]),
+        "settings": parsing.settings(given["settings"]),
+        "columns": parsing.pairs(given["columns"]),
+        "options": parsing.pairs(given["option"]),
+        "fix": parsing.numbers(given["fix"]),
+        "free": parsing.names(given["free"]),
     }
 
 
@@ -65,8 +41,8 @@ def arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     """The options that `fit` and `test` share."""
     classes = given["classes"] or ""
     return common_arguments(given) | {
-        "classes": int(classes) if classes.isdecimal() else names([classes]),
-        "random": names(given["random"]),
+        "classes": int(classes) if classes.isdecimal() else parsing.names([classes]),
+        "random": parsing.names(given["random"]),
         "draws": given["draws"],
         "bootstrap": given["bootstrap"],
         "starts": given["starts"],

@@ -38,6 +38,32 @@ def test_a_place_below_a_file_is_refused_before_any_work(cli, tmp_path, command)
     assert f"{kept} is a file, not a folder" in errors
 
 
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("designs cdg --set periods=3 --set periods=4", "periods"),
+        ("predict cdg --model ch --fix tau=1 --fix tau=2", "tau"),
+        ("predict cdg --model ewa --initial zero --option initial=ch", "initial"),
+        ("power cdg --versus periods=3 --versus periods=4", "periods"),
+        ("power cdg --vary periods=3,4 --vary periods=5", "periods"),
+        ("fit t.csv --design cdg --model ewa --fix phi=0.5 --fix ewa.phi=0.6", "phi"),
+        ("fit t.csv --design cdg --model ewa --initial zero --option initial=ch", "initial"),
+        ("compare t.csv --design cdg --initial zero --option initial=ch", "initial"),
+        ("compare t.csv --design cdg --columns choice=a --columns Choice=b", "choice"),
+    ],
+)
+def test_two_values_for_one_name_are_refused(cli, tmp_path, monkeypatch, command, name):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "t.csv").write_text("choice\n7\n8\n")
+    status, output, errors = cli(*command.split())
+    assert (status, output) == (2, "")
+    assert f"{name} is given twice" in errors
+
+
+def test_a_name_may_be_repeated_with_its_value(cli):
+    assert "make 21 decisions" in cli("designs", "cdg", *["--set", "periods=3"] * 2)[1]
+
+
 def test_tables_can_be_sent_to_a_file_whatever_the_code_page():
     command = [sys.executable, "-m", "bgtlab", "power", "cdg", "--outcome", "payoff"]
     command += ["--sizes", "2", "--replications", "2"]

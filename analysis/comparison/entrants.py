@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from analysis.arguments import listed
+from analysis.arguments import listed, model_options
 from analysis.dataset import Dataset
 from bots.model import Model, StageModel
 from bots.registry import all_models, check_suited, get_model, options_of
@@ -26,7 +26,7 @@ def entrants_for(
 ) -> list[Entrant]:
     """Checked before any fit. Options and parameters are named NAME or MODEL.NAME."""
     chosen = _chosen(data, models)
-    options = {**({"initial": initial} if initial else {}), **(options or {})}
+    options = model_options(options, initial)
     known = {model.name: dict.fromkeys(options_of(model), "") for model in chosen}
     chosen = list(map(get_model, chosen, _share_out("option", options, known)))
 

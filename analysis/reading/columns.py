@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from analysis.arguments import unique
 from analysis.reading import otree
 from analysis.reading.files import read_table
 from analysis.reading.sheet import Sheet, as_text, in_words
@@ -19,7 +20,7 @@ OURS = (*COLUMNS, "other_choice", "count")
 
 def open_sheet(data: Path | pd.DataFrame, columns: Mapping[str, str] | None = None) -> Sheet:
     """The columns that we use, as text under our names. A column mapped to "" is left out."""
-    asked = {folded(ours): str(theirs or "") for ours, theirs in (columns or {}).items()}
+    asked = unique((folded(ours), str(theirs or "")) for ours, theirs in (columns or {}).items())
     for ours in asked.keys() - set(OURS):
         raise InputError(f"--columns takes OURS=THEIRS. {unknown('column of ours', ours, OURS)}")
     names = {*OURS, *otree.COLUMNS.values(), *map(folded, filter(None, asked.values()))}

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from bgtlab import options
+from bgtlab import options, parsing
 from games.errors import InputError
 
 
@@ -18,10 +18,9 @@ def designs(
 ) -> None:
     """List the built-in designs, write one out, or check one and show its equilibria."""
     from analysis.design_check import built_in_designs, check_design, write_design
-    from games.catalog import parse_settings
 
     options.load_own_models()
-    changes = parse_settings(settings or ())
+    changes = parsing.settings(settings)
     if design is None:
         if out or changes:
             raise InputError("--out and --set need a design, as in: designs cdg --out mine.toml")

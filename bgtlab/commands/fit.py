@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bgtlab import fitting, options
+from bgtlab import fitting, options, parsing
 from games.errors import InputError
 from games.output import write_new
 
@@ -65,7 +65,7 @@ def fit(
     if types and (len(data) > 1 or not (classes or random)):
         raise InputError("--types needs one DATA, and --classes or --random.")
     arguments = fitting.arguments(locals())
-    arguments["profile"] = () if profile == ["none"] else fitting.names(profile) or None
+    arguments["profile"] = () if profile == ["none"] else parsing.names(profile) or None
     if len(data) == 1:
         if share:
             raise InputError("--share is for treatments: give more than one DATA.")
@@ -73,7 +73,7 @@ def fit(
     else:
         if by or holdout is not None:
             raise InputError("--by and --holdout take one DATA, not several.")
-        result = analysis.fit_pooled(data, model, shared=fitting.names(share), **arguments)
+        result = analysis.fit_pooled(data, model, shared=parsing.names(share), **arguments)
     fitting.deliver(result, as_json, out)
     if types:
         table = result.types

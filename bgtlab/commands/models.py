@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from bgtlab import fitting, options
+from bgtlab import options, parsing
 from games.errors import InputError
 
 
@@ -21,16 +21,15 @@ def models(
 ) -> None:
     """List the models, their parameters and the designs that each suits."""
     from analysis.model_list import describe_model, list_models, overview
-    from games.catalog import parse_settings
 
     if settings and design is None:
         raise InputError("--set changes a design: name one with --design.")
     if model_options and model is None:
         raise InputError("--option changes a model: name one.")
     options.load_own_models()
-    changes = parse_settings(settings or ())
+    changes = parsing.settings(settings)
     if model is None:
         print(overview(list_models(design, changes)))
         print("`bgtlab models MODEL` shows one in detail.")
     else:
-        print(describe_model(model, design, changes, fitting.pairs(model_options)))
+        print(describe_model(model, design, changes, parsing.pairs(model_options)))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bgtlab import options
+from bgtlab import options, parsing
 
 PLOT = "pilot.png"
 
@@ -29,10 +29,9 @@ def pilot(
 ) -> None:
     """Simulate sessions of agents: their data, paths of play, pay, cost and duration."""
     from analysis import piloting
-    from games.catalog import parse_settings
 
     options.load_own_models()
-    run = piloting.plan_run(design, agents or (), sessions, seed, parse_settings(settings or ()))
+    run = piloting.plan_run(design, agents or (), sessions, seed, parsing.settings(settings))
     result = piloting.pilot(
         run.design,
         None if through_server else out,

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from bgtlab import fitting, options
+from bgtlab import fitting, options, parsing
 
 
 def _option(panel: str, name: str, metavar: str | None, text: str, **more: Any) -> Any:
@@ -86,26 +86,25 @@ def power(
 ) -> None:
     """Find the sample that detects a difference, pins down parameters or tells models apart."""
     from analysis import power_analysis
-    from games.catalog import parse_settings
 
     options.load_own_models()
     result = power_analysis.power(
         designs,
-        settings=parse_settings(settings or ()),
-        vary=power_analysis.parse_varied(vary or ()),
+        settings=parsing.settings(settings),
+        vary=parsing.varied(vary),
         agents=agents or (),
-        versus=parse_settings(versus or ()),
+        versus=parsing.settings(versus),
         versus_design=versus_design,
         versus_agents=versus_agents or (),
         outcome=outcome,
         test=test,
         alpha=alpha,
         precision=precision,
-        margins=fitting.numbers(margin),
-        free=fitting.names(free),
+        margins=parsing.numbers(margin),
+        free=parsing.names(free),
         rivals=rival or (),
         criterion=criterion,
-        sizes=power_analysis.parse_sizes(sizes),
+        sizes=parsing.sizes(sizes),
         unit=unit,
         target=target,
         replications=replications,

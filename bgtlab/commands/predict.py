@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bgtlab import fitting, options
+from bgtlab import fitting, options, parsing
 
 
 def predict(
@@ -21,16 +21,15 @@ def predict(
 ) -> None:
     """Show what a model predicts for a design, before any data exists."""
     from analysis import prediction
-    from games.catalog import parse_settings
 
     options.load_own_models()
     result = prediction.predict(
         design,
         model,
-        fix=fitting.numbers(fix),
-        settings=parse_settings(settings or ()),
+        fix=parsing.numbers(fix),
+        settings=parsing.settings(settings),
         initial=initial,
-        options=fitting.pairs(model_options),
+        options=parsing.pairs(model_options),
         groups=groups,
         seed=seed,
     )

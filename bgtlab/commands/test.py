@@ -2,7 +2,7 @@ from typing import Annotated
 
 from typer import Option
 
-from bgtlab import fitting, options
+from bgtlab import fitting, options, parsing
 
 
 def test(
@@ -41,6 +41,6 @@ def test(
     import analysis
 
     options.load_own_models()
-    hypothesis = null[0] if len(null) == 1 and "=" not in null[0] else fitting.numbers(null)
+    hypothesis = null[0] if len(null) == 1 and "=" not in null[0] else parsing.numbers(null)
     result = analysis.likelihood_ratio(data, model, hypothesis, **fitting.arguments(locals()))
     fitting.deliver(result, as_json, out)

@@ -1,0 +1,56 @@
+"""From the text of options to the values that `analysis` takes."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from games.errors import InputError
+
+Texts = Iterable[str] | None
+
+
+def pairs(assignments: Texts, form: str = "NAME=VALUE") -> dict[str, str]:
+    from analysis.arguments import unique
+
+    return unique(_split(assignment, form) for assignment in assignments or ())
+
+
+def _split(assignment: str, form: str) -> tuple[str, str]:
+    name, equals, text = (part.strip() for part in assignment.partition("="))
+    if not equals:
+        raise InputError(f"'{assignment}' must have the form {form}.")
+    return name, text
+
+
+def numbers(assignments: Texts) -> dict[str, float]:
+    from bots.spec import parse_number
+
+    return {name: parse_number(name, text) for name, text in pairs(assignments).items()}
+
+
+def settings(assignments: Texts) -> dict[str, Any]:
+    from games.catalog import parse_settings
+
+    return parse_settings(map("=".join, pairs(assignments, "KEY=VALUE").items()))
+
+
+def varied(assignments: Texts) -> dict[str, list[Any]]:
+    """Read KEY=A,B,... pairs."""
+    return {
+        key: [settings([f"{key}={text}"])[key] for text in texts.split(",")]
+        for key, texts in pairs(assignments, "KEY=VALUE,...").items()
+    }
+
+
+def names(lists: Texts) -> list[str]:
+    """The names in a repeated option, each of which may be a list with commas."""
+    return [name.strip() for text in lists or () for name in text.split(",") if name.strip()]
+
+
+def sizes(text: str) -> Iterator[int]:
+    """Read sizes such as 4,8,12-20."""
+    for part in text.split(","):
+        first, _, last = (end.strip() for end in part.partition("-"))
+        last = last or first
+        if not (first.isdecimal() and last.isdecimal() and int(first) <= int(last)):
+            raise InputError(f"sizes: '{part}' must be a whole number, or a range such as 4-20.")
+        yield from range(int(first), int(last) + 1)
