@@ -1,7 +1,6 @@
 """oTree's session configs, and the plan that a filled-in form stands for."""
 
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -123,9 +122,8 @@ def make_plan(
 
 def _fee(entered: Any) -> Fraction:
     """The show-up fee, refused under the name that it has on oTree's form."""
-    number = float(entered) if isinstance(entered, Decimal) else entered  # not as text: $7.00
     try:
-        return TypeAdapter[Fraction](Amount).validate_python(number)
+        return TypeAdapter[Fraction](Amount).validate_python(entered)
     except ValidationError as error:
         raise InputError(f"participation_fee: {first_problem(error)}") from None
 

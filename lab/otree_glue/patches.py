@@ -22,7 +22,7 @@ from uvicorn.protocols.websockets.websockets_impl import WebSocketProtocol
 from games.csv_text import spreadsheet_safe
 from games.errors import InputError
 from lab.gateway import MAX_BODY_BYTES, Gateway
-from lab.otree_glue.sessions import LAB, create_session, plan_for
+from lab.otree_glue.sessions import LAB, create_session
 from lab.settings import claim, otree_command
 
 CONSOLE_TAB = """<li class="nav-item">
@@ -115,31 +115,13 @@ def _install_gateway() -> None:
     transactions = otree.middleware.CommitTransactionMiddleware
 
     def outermost(app: Any) -> Gateway:
-        from lab.otree_glue import admin
+        from lab.otree_glue import admin, session_form
 
         router = app
         while not hasattr(router, "routes"):
             router = router.app
         admin.install(router)
-        _guard_session_form()
+        session_form.install()
         return Gateway(transactions(app), LAB)
 
     otree.middleware.CommitTransactionMiddleware = outermost
-
-
-def _guard_session_form() -> None:
-    """Creation takes the lock like any other write, and a refusal comes without a traceback."""
-    from otree.channels.consumers import BaseCreateSession
-
-    create = BaseCreateSession.create_session_then_send_start_link
-
-    async def checked(self: Any, **request: Any) -> None:
-        try:
-            plan_for(**request)
-        except InputError as error:
-            await self.send_json({"error": str(error), "traceback": " "})
-        else:
-            await create(self, **request)
-
-    BaseCreateSession.lock = otree.middleware.lock2
-    BaseCreateSession.create_session_then_send_start_link = checked

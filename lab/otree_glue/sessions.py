@@ -20,7 +20,7 @@ from lab.configs import APPS, make_plan
 from lab.live import LiveSession
 from lab.otree_glue.other_apps import other_earnings
 from lab.payments import Payment, payments
-from lab.plan import MAX_LIVE_SEATS, Plan
+from lab.plan import MAX_LIVE_SEATS
 from lab.server_state import Lab
 from lab.session import Session
 from lab.settings import is_trial
@@ -71,36 +71,29 @@ LAB = Lab(settings.STUDY, is_trial(), lock2, _label_of, _store_pay)
 _create_otree_session = otree.session.create_session
 
 
-def plan_for(
-    session_config_name: str,
-    num_participants: int | None,
-    modified_session_config_fields: dict[str, Any] | None = None,
-    is_demo: bool = False,
-    **_: Any,
-) -> Plan | None:
-    """Check a request for a session before oTree stores any of it. None if it is not ours."""
-    config = otree.session.SESSION_CONFIGS_DICT.get(session_config_name, {})
-    if "entry" not in config or not set(config["app_sequence"]) & set(APPS):
-        return None
-    if not isinstance(num_participants, int) or not 1 <= num_participants <= MAX_LIVE_SEATS:
-        raise InputError(f"The number of participants must be from 1 to {MAX_LIVE_SEATS:,}.")
-    changes, links = modified_session_config_fields or {}, [""] * num_participants
-    plan = make_plan(LAB.study, config, changes, LAB.next_number, links, is_demo)
-    LAB.check_screens(plan)
-    return plan
+def is_ours(config_name: str) -> bool:
+    """A lab may add configs of its own to settings.py."""
+    config = otree.session.SESSION_CONFIGS_DICT.get(config_name, {})
+    return "entry" in config and bool(set(config["app_sequence"]) & set(APPS))
 
 
 def create_session(session_config_name: str, **request: Any) -> Any:
+    """Check the whole request before oTree stores any of it."""
+    if not is_ours(session_config_name):
+        return _create_otree_session(session_config_name, **request)
+    config = otree.session.SESSION_CONFIGS_DICT[session_config_name]
+    changes = request.pop("modified_session_config_fields", None) or {}
+    people, demo = request["num_participants"], request.get("is_demo", False)
     try:
-        plan = plan_for(session_config_name, **request)
+        if not isinstance(people, int) or not 1 <= people <= MAX_LIVE_SEATS:
+            raise InputError(f"The number of participants must be from 1 to {MAX_LIVE_SEATS:,}.")
+        plan = make_plan(LAB.study, config, changes, LAB.next_number, [""] * people, demo)
+        LAB.check_screens(plan)
     except InputError as error:
         raise otree.session.CreateSessionInvalidArgs(str(error)) from None
-    if plan is None:
-        return _create_otree_session(session_config_name, **request)
     fee = {"participation_fee": RealWorldCurrency(float(plan.design.show_up_fee))}
-    changes = (request.pop("modified_session_config_fields", None) or {}) | fee
     session = _create_otree_session(
-        session_config_name, modified_session_config_fields=changes, **request
+        session_config_name, modified_session_config_fields=changes | fee, **request
     )
     links = tuple(participant.code for participant in session.get_participants())
     LAB.create(session.code, plan.model_copy(update={"links": links}))

@@ -8,6 +8,14 @@ pytestmark = pytest.mark.browser
 MARKUP = "</script><b>x</b>"
 
 
+def log_in(page, server):
+    page.goto(f"{server.url}/login")
+    page.fill("[name=username]", "admin")
+    page.fill("[name=password]", server.password)
+    page.press("[name=password]", "Enter")
+    page.wait_for_url(lambda url: "/login" not in url)
+
+
 def test_the_console_runs_a_session(sit, server):
     session = sit("cdg", people=4, periods=3, agent_seconds=0)
     player, reader, _, experimenter = session.subjects  # the last link's window, never opened
@@ -17,11 +25,7 @@ def test_the_console_runs_a_session(sit, server):
 
     page, questions = experimenter.page, []
     page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.accept()))
-    page.goto(f"{server.url}/login")
-    page.fill("[name=username]", "admin")
-    page.fill("[name=password]", server.password)
-    page.press("[name=password]", "Enter")
-    page.wait_for_url(lambda url: "/login" not in url)
+    log_in(page, server)
     page.goto(f"{server.url}/console/{session.code}")
     row, notices = page.locator("#people tr").first, player.page.locator(".notices")
 
@@ -56,3 +60,40 @@ def test_the_console_runs_a_session(sit, server):
     expect(row.locator(".text-end")).to_have_text(player.finish())
     expect(page.locator("#problem")).to_be_hidden()
     expect(page.locator("#console b")).to_have_count(0)
+
+
+def test_the_session_form_says_what_is_wrong_and_takes_the_fee_as_typed(sit, server):
+    page = sit("cdg").subjects[0].page
+    (server.folder / "dear.toml").write_text(
+        'kind = "matrix"\nshow_up_fee = 10\n'
+        '[[games]]\nactions = ["A", "B"]\npayoffs = [[4, 0], [3, 3]]\n'
+    )
+    log_in(page, server)
+
+    def submit(config, people, **fields):
+        page.goto(f"{server.url}/create_session")
+        page.select_option("[name=session_config]", config)
+        page.fill("[name=num_participants]", people)
+        page.click(f"#edit-config-{config} a")
+        for name, typed in fields.items():
+            page.locator(f"[name='{config}.{name}']").clear()
+            page.locator(f"[name='{config}.{name}']").press_sequentially(typed)
+        page.click("#btn-create-session")
+        return page.locator("#create-session-error")
+
+    def fee():
+        page.wait_for_url("**/SessionStartLinks/*")
+        stored = server.rest(f"get_session/{page.url.rpartition('/')[2]}")
+        return stored["config"]["participation_fee"]
+
+    submit("cdg", "7", participation_fee="4.50")
+    assert fee() == 4.5
+    # A number field would make 450 of this in Chromium, and nothing in Firefox.
+    expect(submit("cdg", "7", participation_fee="4,50")).to_contain_text("participation_fee: ")
+    for people in ("0", "", "seven"):
+        refusal = "The number of participants must be from 1 to 2,000."
+        expect(submit("cdg", people)).to_have_text(refusal)
+    submit("custom_game", "2", design="dear.toml")
+    assert fee() == 10
+    submit("custom_game", "2", design="dear.toml", participation_fee="7.00")
+    assert fee() == 7
