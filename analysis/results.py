@@ -140,12 +140,13 @@ def _restored(stored: dict[str, Any]) -> Fit:
     fields = {name: stored[name] for name in _PLAIN}
     fields |= {name: stored[name] and frame(stored[name]) for name in _FRAMES}
     fields |= {name: tuple(stored[name]) for name in ("random", "warnings")}
+    held = stored["holdout"]
     return Fit(
         **fields,
         model=get_model(stored["model"], stored["options"]),
         classes=tuple(get_model(*named) for named in stored["classes"]),
         design=make_design(stored["design"]),
         loglik=float(stored["loglik"]),
-        holdout=stored["holdout"],
+        holdout=held and {**held, "loglik": float(held["loglik"])},
         by={label: _restored(own) for label, own in stored["by"].items()},
     )

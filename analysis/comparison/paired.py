@@ -22,6 +22,8 @@ def clustered_test(differences: Floats, clusters: Ints) -> tuple[float, float]:
     t = sum_g D_g / sqrt(G / (G - 1) sum_g (D_g - n_g mean)^2), on G - 1 degrees of freedom, where
     D_g sums a cluster's n_g differences.
     """
+    if not np.isfinite(differences).all():
+        return np.nan, np.nan
     sums, sizes = np.bincount(clusters, differences), np.bincount(clusters)
     count = len(sums)
     if np.abs(differences).max() < SAME or abs(sums.sum()) < SAME:

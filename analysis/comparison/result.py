@@ -1,6 +1,7 @@
 """A comparison of models, which prints, and saves as JSON."""
 
 import json
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,8 +52,10 @@ class Comparison(Printed):
 
     @property
     def rivals(self) -> list[str]:
-        """The other models that Vuong's test does not tell from the best."""
-        return [model for model, p in self.table["vuong_p"][1:].items() if not p < LEVEL]
+        """The other models that Vuong's test does not tell from the best, nor a choice refutes."""
+        others = self.table[1:]
+        told = (others["vuong_p"] < LEVEL) | (others["holdout_loglik"] == -math.inf)
+        return list(others.index[~told])
 
     @property
     def method(self) -> str:

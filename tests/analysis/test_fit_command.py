@@ -117,6 +117,14 @@ def test_a_fit_comes_back_from_its_file(tmp_path, model, arguments):
     assert loaded.covariance.to_numpy() == pytest.approx(fit.covariance.to_numpy(), nan_ok=True)
 
 
+def test_an_impossible_holdout_comes_back_from_its_file(tmp_path):
+    data = simulated("teaching", 5, design="trust_game", sequences=10)
+    fit = analysis.fit(data, "sequential-equilibrium", fix={"epsilon": 0}, holdout=0.3)
+    fit.save(tmp_path / "fit.json")
+    loaded = analysis.load_fit(tmp_path / "fit.json")
+    assert (loaded.holdout["loglik"], str(loaded)) == (float("-inf"), str(fit))
+
+
 @pytest.mark.parametrize("text", ["", "[]", '{"format": 1}', '{"format": 99}'])
 def test_other_files_are_not_taken_for_fits(tmp_path, text):
     (tmp_path / "other.json").write_text(text)
