@@ -1,5 +1,6 @@
 """Maximum likelihood: a scan, several climbs, and a check that the best of them is a top."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -31,6 +32,11 @@ class Estimate(NamedTuple):
     loglik: float
     converged: bool
     at_jump: bool = False  # which is one reason not to have converged
+
+
+def criteria(loglik: float, free: int, decisions: int) -> dict[str, float]:
+    """The information criteria, of which lower is better."""
+    return {"aic": 2 * free - 2 * loglik, "bic": math.log(decisions) * free - 2 * loglik}
 
 
 class Peak(NamedTuple):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from analysis.dataset import Dataset
 from analysis.likelihood import Likelihood
-from analysis.panel import SUBJECT, Forecast, batch_size, select
+from analysis.panel import SUBJECT, Forecast, batch_size, earlier_sums, select
 from bots.logit import log_logit, log_sum_exp
 from bots.mixture import class_values, mix
 from bots.model import Model, Values
@@ -55,9 +55,7 @@ class Heterogeneous(Likelihood, ABC):
         """Each kind's forecast, weighted by its probability given the subject's earlier choices."""
         decisions = self.data.decisions
         choices = nearest_action(decisions["move"].to_numpy())
-        places = pd.DataFrame({"subject": self.subject_of_row, "game": decisions["game_index"]})
-        order = np.lexsort((decisions["period"], places["game"], places["subject"]))
-        subjects = self.subject_of_row[order]
+        games, periods = decisions[["game_index", "period"]].to_numpy().T
         # Models may cut the rows into different pieces, so the sums are kept by game and role.
         sums: dict[tuple[int, int, str], tuple[Forecast, Floats]] = {}
         for log_weight, pieces in self._kinds(values):
@@ -65,9 +63,9 @@ class Heterogeneous(Likelihood, ABC):
             chosen = np.zeros(len(decisions))
             for rows, log_odds in (forecast[2:] for forecast in whole.values()):
                 chosen[rows] = log_odds[choices[rows], np.arange(len(rows))]
-            so_far = pd.Series(np.where(self.scored, chosen, 0)[order]).clip(lower=-1e200)
-            earlier = np.empty(len(decisions))
-            earlier[order] = so_far.groupby(subjects).cumsum().groupby(subjects).shift(fill_value=0)
+            earlier = earlier_sums(
+                np.where(self.scored, chosen, 0), self.subject_of_row, games, periods
+            )
             for key, forecast in whole.items():
                 joint = log_weight + earlier[forecast.rows] + forecast.log_odds
                 sums[key] = forecast, np.logaddexp(sums[key][1], joint) if key in sums else joint

@@ -8,13 +8,13 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import pandas as pd
 
+from analysis.printing import WIDTH
 from analysis.tables import Table
 from bots.model import Model, Parameter
 from bots.registry import all_models, check_suited, get_model, options_of
 from games.catalog import BUILT_IN, load_design
 from games.design import Design
 
-WIDTH = 100
 FIRST_CHOICES = ("dissimilar_games", "trust_game")  # on which to show a model's parameters
 
 

@@ -16,6 +16,7 @@ from games.design import SimultaneousDesign
 from games.feedback import Feedback
 
 SUBJECT = ["session", "group", "subject"]
+IMPOSSIBLE = -1e200  # for a log of 0, which would turn a running sum into NaN
 BLOCK_CELLS = 16_000  # actions x subjects: arrays of this size stay in the processor's cache
 BATCH_CELLS = 120_000  # the same, times parameter vectors
 CACHED_CELLS = 10_000_000  # payoff vectors are kept between evaluations up to this many cells
@@ -52,6 +53,14 @@ def number_subjects(decisions: pd.DataFrame) -> tuple[pd.DataFrame, Ints]:
     """The subjects in sorted order, and each row's place among them."""
     grouped = decisions.groupby(SUBJECT, observed=True)
     return grouped.size().index.to_frame(index=False), grouped.ngroup().to_numpy()
+
+
+def earlier_sums(by_row: Floats, subjects: Ints, games: Ints, periods: Ints) -> Floats:
+    """For each row of [..., row], the sum over its subject's earlier rows."""
+    order = np.lexsort([periods, games])
+    earlier = pd.DataFrame(by_row.T[order], order).groupby(subjects[order]).shift(fill_value=0)
+    sums = earlier.clip(lower=IMPOSSIBLE).groupby(subjects[order]).cumsum()
+    return sums.sort_index().to_numpy().T.reshape(by_row.shape)
 
 
 def batch_size(values: Values) -> int:

@@ -14,6 +14,7 @@ from analysis.inference.clusters import FEWEST
 from analysis.likelihood import Likelihood
 from analysis.population_fit import share_fit
 from analysis.tables import Format, Table, p_value
+from bots.model import Model
 from bots.registry import options_of
 
 if TYPE_CHECKING:
@@ -58,13 +59,20 @@ ESTIMATES: dict[str, tuple[str, Format]] = {
 }
 
 
+def with_notes(table: pd.DataFrame) -> pd.DataFrame:
+    """A fit's table with each parameter's status, or else the kind of its interval, as `note`."""
+    profiled = (table["status"] == "") & (table["interval"] == "profile")
+    return table.assign(note=table["status"].mask(profiled, "profile interval"))
+
+
+def options_in_use(model: Model) -> str:
+    return ", ".join(f"{name}={value}" for name, value in options_of(model).items() if value)
+
+
 def describe(fit: "Fit") -> list[str | Table]:
-    options = ", ".join(f"{name}={value}" for name, value in options_of(fit.model).items() if value)
+    options = options_in_use(fit.model)
     models = " + ".join(model.name for model in fit.classes or [fit.model])
-    notes = fit.table["status"].mask(
-        (fit.table["status"] == "") & (fit.table["interval"] == "profile"), "profile interval"
-    )
-    rows = fit.table.assign(parameter=fit.table.index, note=notes)
+    rows = with_notes(fit.table).assign(parameter=fit.table.index)
     columns = {"parameter": ("Parameter", ""), **ESTIMATES, "note": ("", "")}
     parts: list[str | Table] = [
         f"{models}{f' ({options})' if options else ''} on {fit.data}",

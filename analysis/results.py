@@ -1,7 +1,6 @@
 """A fitted model: its numbers, how it prints, and its file."""
 
 import json
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from analysis.estimation import criteria
 from analysis.heterogeneity import Heterogeneous
 from analysis.inference.assessment import FIXED
 from analysis.json_text import save_json
@@ -68,11 +68,11 @@ class Fit(Printed):
 
     @property
     def aic(self) -> float:
-        return 2 * len(self.free) - 2 * self.loglik
+        return criteria(self.loglik, len(self.free), self.n)["aic"]
 
     @property
     def bic(self) -> float:
-        return math.log(self.n) * len(self.free) - 2 * self.loglik
+        return criteria(self.loglik, len(self.free), self.n)["bic"]
 
     def summary(self) -> dict[str, Any]:
         """What `bgtlab fit --json` prints."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from analysis.panel import SUBJECT, Forecast, number_subjects, select
+from analysis.panel import SUBJECT, Forecast, earlier_sums, number_subjects, select
 from bots.logit import log_logit, log_sum_exp, of_choices
 from bots.model import Model, Values
 from bots.trust.memory import Memory, View, join
@@ -123,19 +123,13 @@ class TrustPanel:
         if len(shares) > 1:
             chosen = np.where(self._scored, of_choices(log_odds, self._choices)[:, 0], 0)
             prior = np.broadcast_to(shares[:, 0], (len(shares), len(self.subjects)))
-            log_odds += log_logit(prior[:, self.subject_of_row] + self._before(chosen))[:, None]
+            earlier = earlier_sums(chosen, self.subject_of_row, self._games, self._periods)
+            log_odds += log_logit(prior[:, self.subject_of_row] + earlier)[:, None]
         mixed = log_sum_exp(log_odds.swapaxes(0, 1))[:, 0]
         rows = pd.Series(np.flatnonzero(made))
         for (game, lends), some in rows.groupby([self._games[made], self._lends[made]]):
             role = "lender" if lends else "borrower"
             yield Forecast(int(game), role, some.to_numpy(), mixed[:, some])
-
-    def _before(self, by_row: Floats) -> Floats:
-        """For each row, the sum over its subject's earlier rows."""
-        order = np.lexsort([self._periods, self._games])
-        subjects = self.subject_of_row[order]
-        earlier = pd.DataFrame(by_row.T[order], order).groupby(subjects).shift(fill_value=0)
-        return earlier.groupby(subjects).cumsum().sort_index().to_numpy().T
 
 
 def _check_history(decisions: pd.DataFrame, rows: Ints, moves: Floats) -> None:

@@ -10,8 +10,9 @@ from analysis.comparison.result import MEASURES
 from analysis.comparison.splits import Split
 from analysis.comparison.trials import Trial
 from analysis.dataset import Dataset
-from analysis.inference.clusters import FEWEST
-from analysis.panel import SUBJECT
+from analysis.estimation import criteria
+from analysis.inference.clusters import FEWEST, clusters_of
+from analysis.panel import SUBJECT, number_subjects
 from games.arrays import Ints
 
 
@@ -24,8 +25,7 @@ def ranking(trials: Mapping[str, list[Trial]], tested: Mapping[str, pd.DataFrame
             "parameters": k,
             "converged": all(trial.estimate.converged for trial in own),
             **_accuracy(own[0].fitted, ""),
-            "aic": 2 * k - 2 * found.loglik,
-            "bic": k * np.log(n) - 2 * found.loglik,
+            **criteria(found.loglik, k, n),
             **_accuracy(tested[model], "holdout_"),
             **_economic_value(tested[model]),
         }
@@ -63,10 +63,12 @@ def with_tests(table: pd.DataFrame, pairs: pd.DataFrame) -> pd.DataFrame:
 
 
 def clusters_for(tested: pd.DataFrame) -> tuple[Ints, str]:
-    groups = tested.groupby(SUBJECT[:2], observed=True)
-    if groups.ngroups >= FEWEST:
-        return groups.ngroup().to_numpy(), "group"
-    return tested.groupby(SUBJECT, observed=True).ngroup().to_numpy(), "subject"
+    """Each row's cluster, and their unit."""
+    if tested.empty:
+        return np.zeros(0, int), "subject"
+    subjects, subject_of_row = number_subjects(tested)
+    clusters = clusters_of(subjects.assign(n=1))
+    return clusters.of_subject[subject_of_row], clusters.unit
 
 
 def chance_hit_rate(data: Dataset, rows: pd.Index) -> float:

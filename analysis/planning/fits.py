@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.dataset import Dataset
-from analysis.estimation import Estimate, estimate
+from analysis.estimation import Estimate, criteria, estimate
 from analysis.planning.sampler import Sampler
 from analysis.specification import Specification
 from bots.logit import best_response
@@ -157,8 +157,10 @@ class Rivals:
         return np.swapaxes(picks, 1, 2)
 
     def _pick(self, data: Dataset) -> Floats:
-        price = np.log(data.decisions["scored"].sum()) / 2 if self.criterion == "bic" else 1
-        scores = [fit(data).loglik - price * len(fit.free) for fit in self.fits]
+        n = data.decisions["scored"].sum()
+        scores = [
+            -criteria(fit(data).loglik, len(fit.free), n)[self.criterion] for fit in self.fits
+        ]
         return best_response(np.maximum(scores, 2 * max(scores) - 1))  # -inf would make all ties
 
     def summarise(self, results: Floats) -> pd.DataFrame:

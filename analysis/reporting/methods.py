@@ -11,12 +11,12 @@ import pandas as pd
 from analysis.comparison.measures import hides_subjects
 from analysis.dataset import Dataset
 from analysis.panel import SUBJECT
+from analysis.printing import options_in_use
 from analysis.reading.folder import decisions_file
 from analysis.reporting.document import Bullets, Facts, Item
 from analysis.reporting.references import OTREE, cited_in
 from analysis.reporting.study import Study
 from analysis.tables import Table, csv_text
-from bots.registry import options_of
 from games.data_folder import checksum
 from games.manifest import MANIFEST, PACKAGES, read_manifest
 
@@ -51,7 +51,7 @@ def methods(study: Study) -> Iterator[Item]:
         {
             "model": model.name,
             "summary": model.summary,
-            "options": ", ".join(f"{k}={v}" for k, v in options_of(model).items() if v),
+            "options": options_in_use(model),
             "source": model.source,
         }
         for model, _, _ in study.entrants.values()

@@ -13,7 +13,7 @@ from analysis.figures.courses import courses
 from analysis.figures.cube import ewa_cube
 from analysis.inference.assessment import FIXED
 from analysis.population_fit import rule_weights, share_fit
-from analysis.printing import ESTIMATES, significant
+from analysis.printing import ESTIMATES, significant, with_notes
 from analysis.reporting.document import Attachment, Bullets, Item, Picture
 from analysis.reporting.people import STEP
 from analysis.reporting.study import Study, Treatment
@@ -52,11 +52,8 @@ def estimates(study: Study) -> Iterator[Item]:
     tables = {
         model: fitted.table.assign(loglik=fitted.loglik) for model, fitted in study.fits.items()
     }
-    frame = pd.concat(tables, names=["model", "parameter"]).reset_index()
+    frame = with_notes(pd.concat(tables, names=["model", "parameter"]).reset_index())
     some = next(iter(study.fits.values()))
-    frame["note"] = frame["status"].mask(
-        (frame["status"] == "") & (frame["interval"] == "profile"), "profile interval"
-    )
     method = "" if some.draws is None else f"from {len(some.draws):,} resamples, "
     yield Table(
         "estimates",
@@ -101,23 +98,19 @@ def _cube(study: Study) -> Iterator[Item]:
 def _population_models(study: Study) -> Iterator[Item]:
     rows = []
     for model in (model for model in study.fits if model in RESTRICTIONS):
-        fitted, entrant, likelihood = (
-            study.fits[model],
-            study.entrants[model],
-            study.likelihood(model),
-        )
+        fitted, entrant = study.fits[model], study.entrants[model]
         versions = {"none": (fitted.values, fitted.loglik)}
         for label, held in RESTRICTIONS[model].items():
             if (fitted.table.loc[list(held), "status"] != FIXED).all():
                 free = set(entrant.free) - set(held)
                 found = estimate(
-                    likelihood, entrant.fix | held, free, fitted.values, 2, fitted.seed
+                    fitted.likelihood, entrant.fix | held, free, fitted.values, 2, fitted.seed
                 )
                 versions[label] = found.values, found.loglik
         rows += [
             {"model": model, "restriction": label, "loglik": loglik}
             | {"ratio": None if label == "none" else 2 * (fitted.loglik - loglik)}
-            | share_fit(likelihood, values)._asdict()
+            | share_fit(fitted.likelihood, values)._asdict()
             for label, (values, loglik) in versions.items()
         ]
     if rows:
@@ -164,7 +157,7 @@ def rules_over_time(study: Study) -> Iterator[Item]:
     fitted = study.fits.get("rule-learning")
     if fitted is None or not isinstance(fitted.model, RuleLearning):
         return
-    weights = rule_weights(study.likelihood("rule-learning"), fitted.values)
+    weights = rule_weights(fitted.likelihood, fitted.values)
     keyed = weights.assign(game_index=pd.factorize(weights["game"])[0])
     titles = RULE_SHARES | RULE_BELIEFS
     steps = keyed.groupby(STEP, observed=True)[list(titles)].mean().reset_index()

@@ -51,12 +51,9 @@ class Study:
     def treatments(self) -> list[Treatment]:
         return treatments_of(self.data)
 
-    def likelihood(self, model: str) -> Likelihood:
-        return Likelihood(self.fits[model].model, self.data)
-
     def shares(self, treatment: Treatment) -> list[Shares]:
         forecasts = {
-            model: (made for _, made in self.likelihood(model).forecasts(fitted.values))
+            model: (made for _, made in fitted.likelihood.forecasts(fitted.values))
             for model, fitted in list(self.fits.items())[:MOST_SHOWN]
         }
         return choice_shares(treatment.design, treatment.decisions, forecasts)
