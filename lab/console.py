@@ -85,7 +85,7 @@ def _person(session: Session, person: Person, connected: bool) -> dict[str, Any]
         "quiz_attempts": len(person.quiz_attempts),
         "pay": in_money(pay.total, session) if pay else "",
         "handed_over": person.handed_over,
-        "penalised": person.penalised and not person.waived,
+        "penalised": person.owes_penalty,
         "move_code": person.move_code,
     }
 

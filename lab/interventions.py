@@ -74,7 +74,7 @@ def _for_person(session: Session, now: float, action: str, person: Person) -> No
             _require(person.handed_over, "They have their seat.")
             session.record(now, "handed_back", person=person.number)
         case "waive":
-            _require(person.penalised and not person.waived, "They have no penalty.")
+            _require(person.owes_penalty, "They have no penalty.")
             session.record(now, "penalty_waived", person=person.number)
         case "move":
             _require(person.stage != "unopened", "Nobody has opened that link.")

@@ -42,7 +42,7 @@ class Person:
     last_choice: tuple[int, str] | None = None  # the turn, and the label
     misses: int = 0  # in a row
     handed_over: bool = False
-    penalised: bool = False
+    penalised_at: float | None = None  # the first time, in seconds since 1970
     waived: bool = False
 
     move_code: str | None = None  # takes the person to another computer, once
@@ -54,6 +54,14 @@ class Person:
         return self.misses >= MISSES_UNTIL_AWAY
 
     @property
+    def penalised(self) -> bool:
+        return self.penalised_at is not None
+
+    @property
+    def owes_penalty(self) -> bool:
+        return self.penalised and not self.waived
+
+    @property
     def subject(self) -> int | None:
         """The id in research data."""
         if self.group is None:
@@ -63,5 +71,5 @@ class Person:
     def pay(self, design: Design) -> Pay | None:
         """What the person is owed so far; None for a link that nobody opened."""
         if self.group is not None:
-            return self.group.ledger.pay(self.seat, self.penalised and not self.waived)
+            return self.group.ledger.pay(self.seat, self.owes_penalty)
         return None if self.stage == "unopened" else pay(design, design.roles[0])

@@ -21,7 +21,8 @@ from lab.views import Known, subject_view
 
 MAX_MESSAGE_BYTES = 32_000
 MAX_TABS = 8
-POLICY_VIOLATION, TOO_BIG = 1008, 1009
+CLOSED_BY_CHOICE, POLICY_VIOLATION, TOO_BIG = (1000, 1001), 1008, 1009
+SILENT_SECONDS = 60  # the server takes up to 50 to notice that a network has gone
 
 
 def key_cookie(link: str) -> str:
@@ -73,6 +74,7 @@ class SeatSocket:
         session.recover(now)
         if person.stage == "unopened":
             session.record(now, "arrived", person=self.number, label=self.lab.label_of(self.link))
+        person.online_since = None  # an older socket may be dead, and not yet known to be
         self.live.set_online(person, now)
         schedule.advance(session, now, person)
 
@@ -85,6 +87,14 @@ class SeatSocket:
                 await self.socket.close(TOO_BIG if too_big else POLICY_VIOLATION)
                 return
             await self.live.submit(partial(self._act, text=text))
+        if frame["code"] not in CLOSED_BY_CHOICE:
+            self.live.submit(self._excuse)
+
+    def _excuse(self, session: Session, now: float) -> None:
+        """The connection was lost, and may have been so already when the penalty fell."""
+        person = session.people[self.number]
+        if person.owes_penalty and now - (person.penalised_at or 0) < SILENT_SECONDS:
+            session.record(now, "penalty_waived", person=self.number)
 
     def _act(self, session: Session, now: float, text: str | bytes) -> None:
         person = session.people[self.number]

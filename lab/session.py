@@ -152,8 +152,8 @@ class Session:
         self, group: Group, moves: list[str | None], sources: list[int], penalised: list[int]
     ) -> None:
         group.close(self._clock, moves, sources)
-        for number in penalised:
-            self.people[number].penalised = True
+        for person in (self.people[number] for number in penalised):
+            person.penalised_at = person.penalised_at or self._time
 
     def _on_finished(self, group: Group) -> None:
         group.phase = "over"
