@@ -13,7 +13,7 @@ from bots.registry import load_own_models
 from games.errors import InputError
 from lab.configs import session_configs
 from lab.screens.texts import Texts
-from lab.study import Study
+from lab.study import Room, Study
 
 _locks: list[FileLock] = []  # held until the process ends
 
@@ -38,6 +38,15 @@ def is_trial() -> bool:
     return bool(os.environ.get("OTREE_IN_MEMORY")) or otree_command() == "devserver"
 
 
+def _room(study: Study, room: Room) -> dict[str, Any]:
+    entry: dict[str, Any] = {"name": room.name, "display_name": room.title or room.name}
+    if room.labels:
+        study.labels(room.labels)  # a bad file is refused now, and not when subjects arrive
+        entry["participant_label_file"] = study.file(room.labels)
+        entry["use_secure_urls"] = room.secure_links
+    return entry
+
+
 def otree_settings(folder: Path) -> dict[str, Any]:
     study = Study.read(folder)
     load_own_models(study.folder)
@@ -53,18 +62,7 @@ def otree_settings(folder: Path) -> dict[str, Any]:
         "STUDY": study,
         "SESSION_CONFIGS": session_configs(study),
         "SESSION_CONFIG_DEFAULTS": {"real_world_currency_per_point": 1, "participation_fee": 0},
-        "ROOMS": [
-            {"name": room.name, "display_name": room.title or room.name}
-            | (
-                {
-                    "participant_label_file": study.file(room.labels),
-                    "use_secure_urls": room.secure_links,
-                }
-                if room.labels
-                else {}
-            )
-            for room in study.rooms
-        ],
+        "ROOMS": [_room(study, room) for room in study.rooms],
         "LANGUAGE_CODE": study.language,
         "REAL_WORLD_CURRENCY_CODE": currency,
         "REAL_WORLD_CURRENCY_DECIMAL_PLACES": get_currency_precision(currency),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import Any
@@ -63,11 +64,22 @@ class Study(Settings):
             raise InputError(f"{self.folder / SETTINGS_FILE} names {name}, which is not there.")
         return path
 
-    def consent_text(self) -> str | None:
+    def _text(self, name: str) -> str:
         try:
-            return self.file(self.consent).read_text(encoding="utf-8-sig") if self.consent else None
+            return self.file(name).read_text(encoding="utf-8-sig")
         except UnicodeDecodeError:
-            raise InputError(f"{self.consent} must be saved as UTF-8 text.") from None
+            raise InputError(f"{name} must be saved as UTF-8 text.") from None
+
+    def consent_text(self) -> str | None:
+        return self._text(self.consent) if self.consent else None
+
+    def labels(self, name: str) -> list[str]:
+        """The participant labels in a room's file."""
+        labels = list(dict.fromkeys(self._text(name).split()))
+        for label in labels:
+            if not re.match(IDENTIFIER, label):
+                raise InputError(f"{name}: the label '{label}' may hold only A-Z, a-z, 0-9 and _.")
+        return labels
 
     def design(self, name: str, settings: dict[str, Any]) -> Design:
         """A built-in design or a file in the study, in the study's money."""

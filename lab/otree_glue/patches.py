@@ -12,6 +12,7 @@ import otree.common
 import otree.database
 import otree.export
 import otree.middleware
+import otree.room
 import otree.session
 from otree import settings
 from otree.models import Participant
@@ -25,6 +26,7 @@ from lab.gateway import MAX_BODY_BYTES, Gateway
 from lab.otree_glue.sessions import LAB, create_session
 from lab.settings import claim, otree_command
 
+OPEN_FILES = 10_240  # OPEN_MAX on macOS, which may refuse more
 CONSOLE_TAB = """<li class="nav-item">
 <a class="nav-link Console" href="/console/{{ session.code }}">🎛️ Console</a></li>"""
 
@@ -36,10 +38,15 @@ def apply() -> None:
     otree.common.rng = random.SystemRandom()  # participants' codes are their passwords
     otree.session.create_session = create_session
     otree.session.NON_EDITABLE_FIELDS.add("real_world_currency_per_point")  # see point_value
+    # oTree fails on the byte order mark with which Excel and Notepad may start a file.
+    otree.room.LabelRoom.get_participant_labels = lambda room: LAB.study.labels(
+        room.participant_label_file
+    )
     _protect_database_file()
     _tame_prodserver()
     _clean_exports()
     _limit_sockets()
+    _allow_open_files()
     _extend_templates()
     _install_gateway()
 
@@ -94,6 +101,15 @@ def _limit_sockets() -> None:
     WebSocketProtocol.__init__ = __init__
     # It prints a traceback whenever a tab closes abruptly.
     logging.getLogger("websockets.server").setLevel(logging.CRITICAL)
+
+
+def _allow_open_files() -> None:
+    """macOS starts a process with 256, and a browser takes up to seven to load a page."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard)), hard))
 
 
 def _extend_templates() -> None:

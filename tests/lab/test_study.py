@@ -2,11 +2,12 @@
 
 import asyncio
 import shutil
+import socket
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pandas as pd
@@ -153,7 +154,7 @@ def test_a_study_sets_its_own_money_texts_sessions_and_rooms(tmp_path):
     (tmp_path / "analysis.py").write_text("raise SystemExit('shadowed')")
     (tmp_path / "settings.py").write_text("raise SystemExit('shadowed')")
     (tmp_path / "consent.txt").write_text("Einwilligung für <alle>", encoding="utf-8-sig")
-    (tmp_path / "computers.txt").write_text("PC1\nPC2\n")
+    (tmp_path / "computers.txt").write_bytes(b"\xef\xbb\xbfPC1\r\nPC2\r\n")  # as Excel saves it
     (tmp_path / "study.toml").write_text(
         'language = "de"\ncurrency = "EUR"\nshow_up_fee = 4.5\nconsent = "consent.txt"\n'
         'completion_url = "https://example.org/done"\n'
@@ -187,17 +188,31 @@ def test_a_study_sets_its_own_money_texts_sessions_and_rooms(tmp_path):
         ("curency = 'EUR'", "curency"),
         ("language = 'xx'", "xx"),
         ("consent = 'absent.txt'", "absent.txt"),
+        ("[[rooms]]\nname = 'a'\nlabels = 'labels.txt'", "labels.txt: the label 'PC-2'"),
         ("[[sessions]]\nname = 'a'\ndesign = 'cdg'\nsettings = { group_size = 4 }", "odd number"),
     ],
 )
 def test_a_bad_study_file_is_refused_at_the_start(tmp_path, text, words):
     (tmp_path / "study.toml").write_text(text)
+    (tmp_path / "labels.txt").write_text("PC1\nPC-2\n")
     result = subprocess.run(Server(tmp_path).command(), capture_output=True, text=True)
     assert (result.returncode, words in result.stderr, "Traceback" in result.stderr) == (
         2,
         True,
         False,
     )
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such limit")
+def test_a_full_room_connects_under_a_low_limit_of_open_files(tmp_path):
+    class Limited(Server):
+        def command(self):
+            return ["sh", "-c", 'ulimit -Sn 64 && exec "$@"', "sh", *super().command()]
+
+    with Limited(tmp_path) as server, ExitStack() as connections:
+        for _ in range(20 * 6):  # a browser opens six to load a page
+            connections.enter_context(socket.create_connection(("127.0.0.1", server.port)))
+        assert requests.get(f"{server.url}/static/lab/main.js", timeout=20).ok
 
 
 def test_a_newer_database_is_refused_and_left_as_it_is(tmp_path, cli):
