@@ -87,7 +87,11 @@ def _best_at(peak: Peak, points: Floats, which: Ints, targets: Floats) -> tuple[
     def terms(problems: Ints, at: Floats) -> Floats:
         misses = space.plain(space.natural(at)) - targets[problems, None, None]
         penalty = PULL / 2 * ((misses * pulled[problems, None]) ** 2).sum(axis=2)
-        return (surface.total(at) - penalty)[..., None]
+        # The slope along a pinned coordinate is of no use, so it is given as 0 and costs nothing.
+        needed = ~((at != at[:, :1]) & pinned[problems, None]).any(axis=2)
+        heights = np.zeros(needed.shape)
+        heights[needed] = surface.total(at[needed])
+        return (np.where(needed, heights, heights[:, :1]) - penalty)[..., None]
 
     rates = space.jacobian(peak.point) / np.hypot(space.scales, space.natural(peak.point))[:, None]
     stiff = pulled @ rates
