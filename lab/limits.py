@@ -24,5 +24,5 @@ class Allowance:
         self._tokens -= 1
         return True
 
-    def refund(self) -> None:
-        self._tokens += 1
+    def refund(self, messages: int) -> None:
+        self._tokens += messages

@@ -46,7 +46,7 @@ class LiveSession:
         self.failure: str | None = None
         self._stale = False  # memory holds events that the log refused
         self._queue: list[tuple[Request, float, asyncio.Future[Any]]] = []
-        self._worker: asyncio.Task[None] | None = None
+        self._worker: asyncio.Task[None] | None = None  # the loop holds tasks only weakly
         self._at_milestone = False
         self._timer: asyncio.TimerHandle | None = None
 

@@ -104,7 +104,7 @@ class SeatSocket:
         before = person.last_choice
         self._reply(messages.handle(session, person, now, self.lab.quiz(session.plan), text))
         if person.last_choice and (not before or before[0] != person.last_choice[0]):
-            self.allowance.refund()  # one choice a turn is never a flood
+            self.allowance.refund(2)  # a guess and a choice in each turn are never a flood
         schedule.advance(session, now, person)
 
     def _reply(self, reply: dict[str, Any] | None) -> None:

@@ -27,7 +27,7 @@ def _show_true_payments() -> None:
         if (live := LAB.find(view.session.code)) is None:
             return dict(original(view))
         session, owed = live.session, full_payments(live)
-        rows = [
+        rows = [  # stand-ins for participants, whose methods the template calls
             SimpleNamespace(
                 code=payment.code,
                 label=escape(payment.label),

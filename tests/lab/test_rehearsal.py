@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 
 from games.catalog import BUILT_IN
@@ -16,3 +17,13 @@ def test_a_pilot_gives_the_same_decisions_with_and_without_the_server(design, cl
     direct, served = ((tmp_path / n / "decisions.csv").read_bytes() for n in ("direct", "served"))
     assert direct == served
     assert cli("verify", tmp_path / "served")[0] == 0
+
+
+def test_a_prompted_guess_in_each_of_many_fast_periods_is_no_flood(cli, tmp_path):
+    settings = ("--set", "belief_prompt=true", "--set", "periods=40", "--set", "group_size=2")
+    status, _, errors = cli(
+        "pilot", "dissimilar_games", "--out", tmp_path / "data", *settings, "--through-server"
+    )
+    assert status == 0, errors
+    kinds = pd.read_csv(tmp_path / "data" / "calculations.csv")["kind"].value_counts()
+    assert kinds.to_dict() == {"calculation": 2 * 400, "choice": 2 * 400}
