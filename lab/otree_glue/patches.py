@@ -57,16 +57,22 @@ def _protect_database_file() -> None:
     otree.database._dumped = True
     if otree_command() == "resetdb" and LAB.log.sessions():
         sys.exit("Error: this database holds sessions, and bgtlab never deletes one. Move it away.")
+    if otree_command() == "create_session":  # a running server would give its number out again
+        _claim_study()
+
+
+def _claim_study() -> None:
+    try:
+        claim(LAB.study.folder)
+    except InputError as error:
+        sys.exit(f"Error: {error}")
 
 
 def _tame_prodserver() -> None:
     """Loopback unless an address is given, one server a study, and no timeout worker."""
 
     def handle(self: Any, *_: Any, addrport: str | None = None, **__: Any) -> None:
-        try:
-            claim(LAB.study.folder)
-        except InputError as error:
-            sys.exit(f"Error: {error}")
+        _claim_study()
         host, port = prodserver.get_addr_port(addrport, is_devserver=True)
         print(f"Log in at http://{host}:{port} as admin, password {settings.ADMIN_PASSWORD}")
         prodserver.run_asgi_server(host, port)

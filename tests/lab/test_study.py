@@ -81,6 +81,7 @@ def test_otree_prodserver_is_locked_and_its_database_survives_the_other_commands
         code, links = server.create_session("cdg", 1)
         assert asyncio.run(server.clients(code, links)[0].connect())["trial"] is False
         assert "Another server" in otree(checkout, "prodserver", "1").stderr
+        assert "Another server" in otree(checkout, "create_session", "cdg", "7").stderr
     assert "http://127.0.0.1" in server.output.read_text()
 
     tested = otree(checkout, "test")
