@@ -55,8 +55,12 @@ def _refits(initial: str, seed: int) -> Iterator[Result]:
     )
 
     checked = list(zip(estimates, weights, strict=True))[: CHECKED[initial]]
-    gaps = [_shortfall(partial(loglik, weight=weight), own, start) for own, weight in checked]
-    how = f"the worst of {len(gaps):,}, against L-BFGS-B run to its limit on the exact likelihood"
+    starts = [start, *(_along_the_ridge(start, kappa) for kappa in (0.1, 0.7, 1))]
+    gaps = [
+        max(_shortfall(partial(loglik, weight=weight), own, other) for other in starts)
+        for own, weight in checked
+    ]
+    how = f"the worst of {len(gaps):,}, against L-BFGS-B run to its limit from four starts"
     yield Result("Log-likelihood that a refit leaves to gain", max(gaps), "", how, at_most=1e-4)
 
     if initial == "zero" and find_spec("jax"):
@@ -66,8 +70,14 @@ def _refits(initial: str, seed: int) -> Iterator[Result]:
         yield replace(result, detail=f"{result.detail}; JAX's compilation is not counted")
 
 
+def _along_the_ridge(values: np.ndarray, kappa: float) -> np.ndarray:
+    """Another kappa, with the lambda that keeps lambda times the long-run attractions."""
+    phi, delta, old, lam = values
+    return np.array([phi, delta, kappa, lam * (1 - phi * (1 - old)) / (1 - phi * (1 - kappa))])
+
+
 def _shortfall(loglik, estimate: np.ndarray, start: np.ndarray) -> float:
-    """What an independent search, from the full sample's estimate, finds above a refit."""
+    """What an independent search finds above a refit."""
     steps = 1e-5 * np.vstack([np.zeros(4), np.eye(4), -np.eye(4)])
 
     def objective(x: np.ndarray) -> tuple[float, np.ndarray]:

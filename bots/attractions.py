@@ -22,6 +22,14 @@ def experience_weights(experience: Any, phi: Any, kappa: Any) -> tuple[Any, Any]
     return updated, phi * experience / updated
 
 
+def _reinforcement(of_all: Any, of_chosen: Any, chosen: Floats, payoffs: Floats) -> Floats:
+    """(of_all + of_chosen I_j) pi_j. Where the rates vary only by parameter vector, and the rest
+    only by seat, it is a matrix product."""
+    if np.shape(of_all)[1:] == (1,) and len(of_all) > 1 and payoffs.shape == chosen.shape:
+        return np.hstack([of_all, of_chosen]) @ np.concatenate([payoffs, chosen * payoffs], axis=2)
+    return (of_all + of_chosen * chosen) * payoffs
+
+
 class Attractions(NamedTuple):
     """lambda A_j = `weight` * `initial`_j + `learned`_j.
 
@@ -46,7 +54,7 @@ class Attractions(NamedTuple):
         """A_j(t) = [phi N(t-1) A_j(t-1) + (delta + (1 - delta) I_j) pi_j(t)] / N(t)."""
         experience, kept = experience_weights(self.experience, phi, kappa)
         step = lam / experience
-        reinforcement = (step * delta + step * (1 - delta) * chosen) * payoffs
+        reinforcement = _reinforcement(step * delta, step * (1 - delta), chosen, payoffs)
         return Attractions(
             self.initial, kept * self.weight, kept * self.learned + reinforcement, experience
         )

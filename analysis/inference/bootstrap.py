@@ -17,6 +17,7 @@ MAX_RESAMPLES = 100_000
 TASK_DECISIONS = 300_000  # resamples times decisions in one task
 TASK_RESAMPLES = 250
 TOLERANCE = 1e-5
+CAREFUL = 1e-7  # the tolerance where the curvature may be far less than it seems
 
 
 class Refits(NamedTuple):
@@ -56,28 +57,29 @@ def resampled_weights(clusters: Clusters, seed: int, numbers: range) -> Floats:
 def _refit(
     peak: Peak, clusters: Clusters, surrogate: Surrogate, seed: int, numbers: range
 ) -> Refits:
-    """Every climb ends on the exact likelihood."""
+    """Climb the exact likelihood from the surrogate's top, and then from any other hill."""
     surface, space = peak.surface, peak.surface.space
     weights = resampled_weights(clusters, seed, numbers)
-    resamples, points, bends, sure, most, likely = surrogate.starts(weights)
-    tolerance = np.where(sure, TOLERANCE, TOLERANCE / 100)
-    heights, settled = np.full(len(points), -np.inf), np.zeros(len(points), bool)
+    tops, at_peak = surrogate.starts(weights), surface.evaluate(peak.point, clusters.sums)
+    heights, settled = np.full(len(weights), -np.inf), np.zeros(len(weights), bool)
 
-    def climb_from(some: Ints) -> None:
-        def terms(problems: Ints, at: Floats) -> Floats:
-            return surface.evaluate(at, clusters.sums) @ weights[resamples[some[problems]], :, None]
+    def exact(whose: Ints, at: Floats) -> Floats:
+        return (surface.evaluate(at, clusters.sums) - at_peak) @ weights[whose, :, None]
 
-        top = climb(terms, points[some], space.lower, space.upper, bends[some], tolerance[some])
-        points[some] = top.points + top.settled[:, None] * top.last_steps
-        heights[some], settled[some] = top.heights, top.settled
+    def climb_from(starts: Floats, whose: Ints, tolerance: Floats | float) -> None:
+        limits = space.lower, space.upper, tops.bends[whose], tolerance
+        summit = climb(lambda some, at: exact(whose[some], at), starts, *limits)
+        np.maximum.at(heights, whose, summit.heights)
+        best = summit.heights == heights[whose]
+        ends = summit.points + summit.settled[:, None] * summit.last_steps
+        tops.points[whose[best]], settled[whose[best]] = ends[best], summit.settled[best]
 
-    def best() -> Ints:
-        order = np.argsort(-heights, kind="stable")
-        return order[np.unique(resamples[order], return_index=True)[1]]
-
-    climb_from(np.flatnonzero(likely))
-    if not likely.all():  # where the polynomial promised too much, a hill that it ruled out may win
-        gains = heights[best()] - weights @ surface.evaluate(peak.point, clusters.sums)
-        if len(again := np.flatnonzero(~likely & (most > gains[resamples]))):
-            climb_from(again)
-    return Refits(space.natural(points[best()]), settled[best()])
+    climb_from(tops.points, np.arange(len(weights)), np.where(tops.sure, TOLERANCE, CAREFUL))
+    crests, falls = surrogate.crests(weights, tops, heights)
+    if (unknown := np.isnan(falls)).any():
+        whose = np.nonzero(unknown)[0]
+        falls[unknown] = heights[whose] - exact(whose, crests[unknown][:, None])[:, 0, 0]
+    hills = surrogate.other_hills(tops.points, falls)
+    if hills.any():
+        climb_from(crests[hills], np.nonzero(hills)[0], CAREFUL)
+    return Refits(space.natural(tops.points), settled)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from itertools import combinations_with_replacement
 
 import numpy as np
-from scipy.linalg import lstsq
 
-from analysis.search.climbing import positive
+from analysis.search.climbing import Summit, climb, positive
 from games.arrays import Floats
 
 RELEVANT = 5.0  # points further than this below the peak count for less
+STIFFNESS = 1e-7  # for points that do not spread in every direction
 STEP = 1e-4
 
 
@@ -25,6 +25,7 @@ class Polynomial:
     degree: int
     coefficients: Floats  # [term, cluster]
     error: float  # of the clusters' sum
+    levers: Floats  # the inverse root of the normal equations, [term, term]
 
     @classmethod
     def through(cls, points: Floats, heights: Floats, degree: int) -> "Polynomial":
@@ -34,14 +35,28 @@ class Polynomial:
         whitening = axes / (3 * np.sqrt(np.maximum(sizes, 1e-12)))
         weights = 1 / (1 + (heights.sum(axis=1, keepdims=True) / RELEVANT) ** 2)
         basis = weights * _monomials((points - centre) @ whitening, degree)
-        coefficients = lstsq(basis, weights * heights, lapack_driver="gelsy")[0]
+        stiffened = np.vstack([basis, STIFFNESS * np.eye(basis.shape[1])])
+        levers = np.linalg.inv(np.linalg.qr(stiffened, mode="r"))
+        coefficients = levers @ ((basis @ levers).T @ (weights * heights))
         error = (basis @ coefficients - weights * heights).sum(axis=1).std()
-        return cls(centre, whitening, degree, coefficients, error)
+        return cls(centre, whitening, degree, coefficients, error, levers)
 
     def heights(self, points: Floats, own: Floats) -> Floats:
         """At [problem, point, coordinate], under each problem's own coefficients."""
         basis = _monomials((points - self.centre) @ self.whitening, self.degree)
         return basis @ own[..., None]
+
+    def doubt(self, points: Floats) -> Floats:
+        """The error to expect at each point, which grows fast beyond the cloud."""
+        basis = _monomials((points - self.centre) @ self.whitening, self.degree)
+        return self.error * np.sqrt(1 + ((basis @ self.levers) ** 2).sum(axis=-1))
+
+    def climb(
+        self, points: Floats, own: Floats, lower: Floats, upper: Floats, bends: Floats, until: float
+    ) -> Summit:
+        return climb(
+            lambda some, at: self.heights(at, own[some]), points, lower, upper, bends, until
+        )
 
     def information(self, points: Floats, own: Floats) -> Floats:
         size = points.shape[1]

@@ -1,8 +1,8 @@
-"""Where to start each bootstrap refit.
+"""Where to start each bootstrap refit, and where else its top could be.
 
 A resample's log-likelihood is a weighted sum of the clusters'. So their exact values at some
-points serve every resample: they show which hills it has, and a polynomial through them finds each
-top so nearly that one Newton step is left to take.
+points serve every resample, and a polynomial through them finds a top so nearly that one Newton
+step is left to take.
 """
 
 from dataclasses import dataclass, replace
@@ -13,98 +13,97 @@ import numpy as np
 from analysis.estimation import Peak
 from analysis.inference.clusters import Clusters
 from analysis.inference.polynomial import Polynomial, count_terms
-from analysis.search.climbing import climb, newton_step, positive
-from games.arrays import Bools, Floats, Ints
+from analysis.inference.ridge import Ridge, across, find_ridge
+from analysis.search.climbing import positive
+from games.arrays import Bools, Floats
 
 DEGREES = (6, 5, 4, 3)
 MAX_TERMS = 250
 POINTS_PER_TERM = 3  # in each of two rounds
 FEWEST_POINTS = 20
+MAX_HILLS = 3  # where a ridge is flat, every station is level with the top
 WIDENING = 1.3  # the points reach a little beyond the resamples' estimates
-APART = 0.3  # in coordinates: points this far apart may be on different hills
-MAX_STRETCHES = 5
-SAME = 0.02
 # In log-likelihood:
-RIVAL = 1.5  # how far a point may lie below a resample's best, and still be climbed from
+ROUGH = 1.5  # what a climb may gain from a point that is only roughly placed
+BETWEEN = 0.3  # and from one that is on the crest, but beside the top
+TIE = 1e-3  # a fall so slight that a hill may hide beside it
 TOLERATED = 0.05  # the polynomial's error
-MARGIN = 4 * TOLERATED  # a lead that the polynomial cannot be trusted with
-SLIGHT = 1.5  # a curvature that the polynomial's error could swamp
+# In units of the polynomial's doubt at a point, what its error could not account for:
+SURE_FALL = 10
+SURE_CURVATURE = 600
 
 
 class Starts(NamedTuple):
-    resamples: Ints  # one that has two hills comes twice
     points: Floats
     bends: Floats
     sure: Bools  # whether the curvature is known well enough to trust a Newton step
-    most: Floats  # the height above the peak's that a start may reach
-    likely: Bools  # the others are climbed only if these fall short of `most`
 
 
 @dataclass(frozen=True, eq=False)
 class Surrogate:
+    """Heights count from the resample's own at the full sample's peak."""
+
+    ridge: Ridge
     points: Floats
-    exact: Floats  # [point, cluster], less the value at the peak
+    exact: Floats  # [point, cluster]
     information: Floats
     polynomial: Polynomial | None
 
     def starts(self, weights: Floats) -> Starts:
-        """A start on each hill that could be a resample's highest."""
+        """Each resample's top, as nearly as it can be told without the likelihood."""
         heights = weights @ self.exact.T
-        stretches = self._stretches()
-        chosen = np.column_stack([own[heights[:, own].argmax(axis=1)] for own in stretches])
-        best = heights.max(axis=1, keepdims=True)
-        tried = np.take_along_axis(heights, chosen, axis=1) > best - RIVAL
-        resamples, points = np.nonzero(tried)[0], self.points[chosen[tried]]
-        if (polynomial := self.polynomial) is None:
+        points = self.points[heights.argmax(axis=1)]
+        if self.polynomial is None:
             bends = np.tile(self.information, (len(points), 1, 1))
-            every = np.ones(len(points), bool)
-            return Starts(resamples, points, bends, ~every, np.full(len(points), np.inf), every)
-
-        own = weights[resamples] @ polynomial.coefficients.T
+            return Starts(points, bends, np.zeros(len(points), bool))
+        own = weights @ self.polynomial.coefficients.T
         box = self.points.min(axis=0), self.points.max(axis=0)
-        tops, reached, *_ = climb(
-            lambda some, at: polynomial.heights(at, own[some]),
-            points,
-            *box,
-            polynomial.information(points, own),
-            tolerance=1e-6,
-        )
+        bends = self.polynomial.information(points, own)
+        top = self.polynomial.climb(points, own, *box, bends, 1e-6)
         # A top far above every exact value is where the polynomial has left the likelihood.
-        wild = reached > best[resamples, 0] + RIVAL
-        tops[wild], reached[wild] = points[wild], best[resamples[wild], 0] - RIVAL
-        kept, likely = np.ones((2, len(tops)), bool)
-        for gap in range(1, len(stretches)):  # a resample's starts are next to each other
-            earlier = np.flatnonzero(resamples[gap:] == resamples[:-gap])
-            later, lead = earlier + gap, reached[earlier] - reached[earlier + gap]
-            same = np.abs(tops[earlier] - tops[later]).max(axis=1) < SAME
-            beaten = np.where(lead > 0, later, earlier)
-            kept[beaten[same]], likely[beaten[np.abs(lead) > MARGIN]] = False, False
-        kept |= wild
-        bends = polynomial.information(tops[kept], own[kept])
-        sure = ~wild[kept] & (np.linalg.eigvalsh(bends)[:, 0] > SLIGHT)
-        most = reached[kept] + MARGIN
-        return Starts(resamples[kept], tops[kept], bends, sure, most, (likely | wild)[kept])
+        tame = top.heights < heights.max(axis=1) + ROUGH
+        points[tame] = top.points[tame]
+        bends = self.polynomial.information(points, own)
+        curved = np.linalg.eigvalsh(bends)[:, 0] > SURE_CURVATURE * self.polynomial.doubt(points)
+        return Starts(points, bends, tame & curved)
 
-    def _stretches(self) -> list[Ints]:
-        """The points, cut into pieces along the direction in which they spread most."""
-        centred = self.points - self.points.mean(axis=0)
-        along = centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1]
-        low, high = np.quantile(along, [0.01, 0.99])
-        count = min(int((high - low) / APART) + 1, MAX_STRETCHES)
-        places = np.digitize(along, np.linspace(low, high, count + 1)[1:-1])
-        return [np.flatnonzero(places == place) for place in np.unique(places)]
+    def crests(self, weights: Floats, tops: Starts, heights: Floats) -> tuple[Floats, Floats]:
+        """Each resample's own ridge, [resample, station, coordinate], and how far each station
+        lies below the top that was found. That is NaN where only the likelihood can tell."""
+        crests = self.ridge.crests(weights)
+        if self.polynomial is None:
+            return crests, np.full(crests.shape[:2], np.nan)
+        own = weights @ self.polynomial.coefficients.T
+        falls = heights[:, None] - self.polynomial.heights(crests, own)[..., 0]
+        doubts = SURE_FALL * self.polynomial.doubt(crests)
+        if (near := (falls < ROUGH + doubts) & (doubts < ROUGH)).any():
+            whose = np.nonzero(near)[0]
+            box = across(self.ridge.space, self.ridge.axis, crests[near])
+            best = self.polynomial.climb(crests[near], own[whose], *box, tops.bends[whose], 1e-5)
+            crests[near], falls[near] = best.points, heights[whose] - best.heights
+        return crests, np.where(falls < doubts, np.nan, falls)
+
+    def other_hills(self, tops: Floats, falls: Floats) -> Bools:
+        """The stations to climb from. The rougher the crests, the more a fall may overstate."""
+        error = TOLERATED if self.polynomial is None else self.polynomial.error
+        hills = self.ridge.other_hills(tops, falls, tie=max(TIE, error / 4))
+        ranks = np.where(hills, falls, np.inf).argsort(axis=1, kind="stable").argsort(axis=1)
+        return hills & (ranks < MAX_HILLS) & (falls < (BETWEEN if self.polynomial else ROUGH))
 
 
 def fit_surrogate(
     peak: Peak, clusters: Clusters, resamples: int, rng: np.random.Generator
 ) -> Surrogate:
-    """First at one Newton step toward some resamples' tops; then at the tops that this suggests,
-    which follow a curved ridge. The polynomial is left out if it is too dear or too inexact."""
-    space, size = peak.surface.space, len(peak.point)
+    """First along some resamples' ridges, then at the tops that this suggests. The polynomial is
+    left out if it is too dear or too inexact."""
+    space, size, ridge = peak.surface.space, len(peak.point), find_ridge(peak, clusters)
     affordable = min(MAX_TERMS, resamples * size / (4 * POINTS_PER_TERM))
     degree = next((d for d in DEGREES if count_terms(size, d) <= affordable), 0)
     count = max(POINTS_PER_TERM * count_terms(size, degree), FEWEST_POINTS)
     information = positive(peak.shape.information, 1)
+
+    def widened() -> Floats:
+        return 1 + WIDENING * (clusters.resample(count, rng) - 1)
 
     def scattered(centres: Floats, bends: Floats) -> Floats:
         """Resamples of few clusters, or against a bound, do not spread in every direction."""
@@ -114,19 +113,17 @@ def fit_surrogate(
     def through(points: Floats, exact: Floats) -> Surrogate:
         exact = exact - exact[0]
         polynomial = Polynomial.through(points, exact, degree) if degree else None
-        return Surrogate(points, exact, information, polynomial)
+        return Surrogate(ridge, points, exact, information, polynomial)
 
     bends = np.tile(information, (count, 1, 1))
-    slopes = clusters.resample(count, rng) @ clusters.sums(peak.shape.scores).T
-    steps, _ = newton_step(slopes, bends, space.lower - peak.point, space.upper - peak.point)
-    points = np.vstack([peak.point, scattered(peak.point + WIDENING * steps, bends)])
+    centres = ridge.crests(widened())[np.arange(count), np.arange(count) % len(ridge.stations)]
+    points = np.vstack([peak.point, scattered(centres, bends)])
     exact = peak.surface.evaluate(points, clusters.sums)
     surrogate = through(points, exact)
     if not degree:
         return surrogate
-    tops = surrogate.starts(1 + WIDENING * (clusters.resample(count, rng) - 1))
-    some = rng.permutation(np.flatnonzero(tops.likely))[:count]
-    more = scattered(tops.points[some], tops.bends[some])
+    tops = surrogate.starts(widened())
+    more = scattered(tops.points, tops.bends)
     surrogate = through(
         np.vstack([points, more]), np.vstack([exact, peak.surface.evaluate(more, clusters.sums)])
     )

@@ -15,6 +15,7 @@ from games.errors import InputError
 from tests.analysis.simulated import simulated
 from tests.loops import ewa as loops
 
+UNITS = np.array([1, 1, 1, 0.1])
 ZERO = "ewa:initial=zero"
 
 
@@ -111,20 +112,21 @@ def test_three_borrowers_cannot_tell_the_share_of_teachers(seed):
     assert any(text.startswith("alpha cannot be told") for text in fit.warnings)
 
 
-def test_a_refit_tries_the_other_hill_if_the_first_is_lower_than_promised():
-    likelihood = Likelihood(get_model("ewa", {"initial": "zero"}), simulated(ZERO))
+@pytest.mark.parametrize(("seed", "resamples"), [(0, [140, 538, 699]), (9, [45, 277, 358])])
+def test_a_refit_finds_the_higher_of_two_tops_on_a_ridge(seed, resamples):
+    likelihood = Likelihood(get_model("ewa", {"initial": "zero"}), simulated(ZERO, seed=seed))
     peak, clusters = find_peak(surface_of(likelihood)), clusters_of(likelihood.subjects)
-    values = bootstrap(peak, clusters, 1000, seed=1, workers=1).values[516]
-    weight = np.repeat(resampled_weights(clusters, 1, range(516, 517))[0], 7)
+    refits = bootstrap(peak, clusters, 1000, seed=seed, workers=1).values
+    weights = resampled_weights(clusters, seed, range(1000))
 
-    def loss(x):
-        named = peak.estimate.values | dict(zip(peak.estimate.free, x, strict=True))
-        return -likelihood.contributions(named)[0] @ weight
+    def loss(x, weight):
+        named = peak.estimate.values | dict(zip(peak.estimate.free, x * UNITS, strict=True))
+        return -likelihood.contributions(named)[0] @ np.repeat(weight, 7)
 
-    for kappa in (0.4, 1):
-        start = [0.7, 0.6, kappa, 0.3]
-        other = minimize(lambda x: loss(x * [1, 1, 1, 0.1]), start, bounds=[(0, 1)] * 4)
-        assert loss(values) < other.fun + 1e-4
+    for values, weight in zip(refits[resamples], weights[resamples], strict=True):
+        starts = [[0.7, 0.6, 0.4, 0.4], [0.7, 0.6, 0.7, 0.3], [0.7, 0.6, 1, 0.25]]
+        tops = [minimize(loss, start, (weight,), bounds=[(0, 1)] * 4).fun for start in starts]
+        assert loss(values / UNITS, weight) < min(tops) + 1e-4
 
 
 @pytest.mark.parametrize("count", [20, 600])  # without the polynomial, and with it
