@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from games.assignments import unique
 from games.design import Design
-from games.errors import InputError
 
 
 def listed(given: Any) -> list[Any]:
@@ -13,16 +13,6 @@ def listed(given: Any) -> list[Any]:
         return []
     several = isinstance(given, Iterable) and not isinstance(given, str | Design)
     return list(given) if several else [given]
-
-
-def unique(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
-    """Values by name. A name may come again, but not with another value."""
-    found: dict[str, Any] = {}
-    for name, value in pairs:
-        if name in found and found[name] != value:
-            raise InputError(f"{name} is given twice, as {found[name]} and as {value}.")
-        found[name] = value
-    return found
 
 
 def model_options(options: Mapping[str, Any] | None, initial: str | None) -> dict[str, Any]:

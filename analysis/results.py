@@ -1,6 +1,5 @@
 """A fitted model: its numbers, how it prints, and its file."""
 
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,7 +16,7 @@ from analysis.printing import Printed, describe
 from analysis.tables import Table
 from bots.model import Model
 from bots.registry import get_model, options_of
-from bots.saved_fit import FORMAT
+from bots.saved_fit import FORMAT, open_fit
 from games.catalog import make_design
 from games.design import Design
 from games.errors import InputError
@@ -121,15 +120,8 @@ _TEXT = ("interval", "status", "meaning", "parameter", "first", "second")
 
 def load_fit(path: str | Path) -> Fit:
     """A fit that `Fit.save` or `bgtlab fit --out` wrote."""
-    try:
-        stored = json.loads(Path(path).read_text(encoding="utf-8"))
-        if stored["format"] != FORMAT:
-            raise InputError(f"{path} has format {stored['format']}; this version reads {FORMAT}.")
+    with open_fit(Path(path)) as stored:
         return _restored(stored)
-    except InputError:
-        raise
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise InputError(f"{path} is not a fit saved by `bgtlab fit --out`.") from None
 
 
 def _restored(stored: dict[str, Any]) -> Fit:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from analysis.arguments import listed, model_options, unique
+from analysis.arguments import listed, model_options
 from analysis.dataset import Dataset
 from analysis.estimation import STARTS, Peak, check_ceilings, find_peak, surface_of
 from analysis.heterogeneity import LatentClasses, RandomCoefficients
@@ -13,6 +13,7 @@ from analysis.likelihood import Likelihood
 from bots.mixture import MAX_CLASSES, Mixture
 from bots.model import Model
 from bots.registry import get_model
+from games.assignments import unique
 from games.errors import InputError, unknown
 
 Classes = int | Sequence[str | Model] | None

@@ -16,7 +16,8 @@ from analysis.dataset import Dataset, Part
 from benchmarks import ewa_baselines as baseline
 from benchmarks.measure import Result, seconds, speed_up
 from bots.registry import get_model
-from bots.simulator import simulate
+from bots.simulator import batches, play_out, simulate
+from bots.spec import line_up
 from tests.loops.ewa import median_game_subjects
 
 GROUPS = 100  # of 7 subjects, for 15 periods
@@ -47,9 +48,18 @@ def _simulation(
     rows: list[tuple] = []
     per_group = seconds(lambda: rows.extend(loop(5 * GROUPS))) / (5 * GROUPS)
     _check_same_earnings(rows, simulate(baseline.DESIGN, agents, 5 * GROUPS, seed))
-    for groups in (GROUPS, 100 * GROUPS):
-        ours = seconds(partial(simulate, baseline.DESIGN, agents, groups, seed), 5)
-        name = f"Simulating {what}, {7 * groups:,} subjects by 15 periods"
+    seats = line_up(baseline.DESIGN, agents)
+
+    def play() -> None:
+        play_out(baseline.DESIGN, seats, next(batches(baseline.DESIGN, GROUPS, seed)))
+
+    jobs = [("moves and payoffs alone", GROUPS, play)] + [
+        ("with the labelled table", n, partial(simulate, baseline.DESIGN, agents, n, seed))
+        for n in (GROUPS, 100 * GROUPS)
+    ]
+    for how, groups, job in jobs:
+        ours = seconds(job, 5)
+        name = f"Simulating {what}, {7 * groups:,} subjects by 15 periods, {how}"
         result = speed_up(name, per_group * groups, ours, 100)
         yield replace(result, detail=f"{result.detail}; the loop is scaled from 3,500 subjects")
 

@@ -8,6 +8,7 @@ from typer import Option
 
 from bgtlab import parsing
 from bgtlab.options import output
+from games.assignments import pairs
 
 Classes = Annotated[
     str | None,
@@ -30,8 +31,8 @@ def common_arguments(given: Mapping[str, Any]) -> dict[str, Any]:
     """The options of every command that fits models, as `analysis` takes them."""
     return {name: given[name] for name in ("design", "initial", "seed", "workers", "ray")} | {
         "settings": parsing.settings(given["settings"]),
-        "columns": parsing.pairs(given["columns"]),
-        "options": parsing.pairs(given["option"]),
+        "columns": pairs(given["columns"]),
+        "options": pairs(given["option"]),
         "fix": parsing.numbers(given["fix"]),
         "free": parsing.names(given["free"]),
     }

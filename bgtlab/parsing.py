@@ -3,22 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from games.assignments import pairs
 from games.errors import InputError
 
 Texts = Iterable[str] | None
-
-
-def pairs(assignments: Texts, form: str = "NAME=VALUE") -> dict[str, str]:
-    from analysis.arguments import unique
-
-    return unique(_split(assignment, form) for assignment in assignments or ())
-
-
-def _split(assignment: str, form: str) -> tuple[str, str]:
-    name, equals, text = (part.strip() for part in assignment.partition("="))
-    if not equals:
-        raise InputError(f"'{assignment}' must have the form {form}.")
-    return name, text
 
 
 def numbers(assignments: Texts) -> dict[str, float]:
@@ -30,7 +18,7 @@ def numbers(assignments: Texts) -> dict[str, float]:
 def settings(assignments: Texts) -> dict[str, Any]:
     from games.catalog import parse_settings
 
-    return parse_settings(map("=".join, pairs(assignments, "KEY=VALUE").items()))
+    return parse_settings(assignments or ())
 
 
 def varied(assignments: Texts) -> dict[str, list[Any]]:

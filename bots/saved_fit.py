@@ -1,7 +1,8 @@
 """A saved fit, read as the settings of an agent spec."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -41,7 +42,9 @@ class SavedFit(NamedTuple):
         return lacking - known - (set() if recast else set(self.free))
 
 
-def read_fit(path: Path, treatment: str | None = None) -> SavedFit:
+@contextmanager
+def open_fit(path: Path) -> Iterator[dict[str, Any]]:
+    """A saved fit's contents. Whatever is missing from them in the block is an InputError."""
     if not path.is_file():
         raise InputError(f"There is no saved fit {path}. `bgtlab fit --out FILE.json` writes one.")
     if path.stat().st_size > MAX_BYTES:
@@ -50,11 +53,16 @@ def read_fit(path: Path, treatment: str | None = None) -> SavedFit:
         stored = json.loads(path.read_bytes())
         if stored["format"] != FORMAT:
             raise InputError(f"{path} has format {stored['format']}; this version reads {FORMAT}.")
-        return _saved(stored, _own_names(stored["parameters"], treatment, path))
+        yield stored
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, AttributeError):
         raise InputError(f"{path} is not a fit saved by `bgtlab fit --out`.") from None
+
+
+def read_fit(path: Path, treatment: str | None = None) -> SavedFit:
+    with open_fit(path) as stored:
+        return _saved(stored, _own_names(stored["parameters"], treatment, path))
 
 
 def _own_names(names: Iterable[str], treatment: str | None, path: Path) -> dict[str, str]:

@@ -12,6 +12,7 @@ from bots.registry import check_suited, get_model, options_of
 from bots.saved_fit import read_fit
 from bots.variation import Variation, take_variation
 from games.arrays import Ints
+from games.assignments import pairs
 from games.design import Design
 from games.draws import Draws
 from games.errors import InputError, unknown
@@ -39,8 +40,8 @@ class Agent:
         varying = self.variation.settings() if self.variation else {}
         placing = {"seats": self.seats, "role": self.role}
         settings = {**spec_options(self.model), **self.values, **varying, **placing}
-        pairs = [f"{name}={value}" for name, value in settings.items() if value is not None]
-        return f"{self.model.name}:{','.join(pairs)}".rstrip(":")
+        words = [f"{name}={value}" for name, value in settings.items() if value is not None]
+        return f"{self.model.name}:{','.join(words)}".rstrip(":")
 
     def brief(self) -> str:
         """The agent for a reader: rounded, and without the errors of its estimates."""
@@ -68,15 +69,10 @@ def split_spec(spec: str) -> tuple[str, dict[str, str]]:
     """The name and the settings of NAME[:KEY=VALUE,...]. A saved fit's path may hold colons."""
     saved = re.fullmatch(r"(.+\.json)\s*(?::(.*))?", spec, re.IGNORECASE)
     name, rest = saved.groups("") if saved else spec.partition(":")[::2]
-    settings = {}
-    for assignment in filter(str.strip, rest.split(",")):
-        key, equals, value = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise InputError(f"In '{spec}', '{assignment}' must have the form NAME=VALUE.")
-        if key in settings:
-            raise InputError(f"In '{spec}', {key} is set twice.")
-        settings[key] = value
-    return name.strip(), settings
+    try:
+        return name.strip(), pairs(filter(str.strip, rest.split(",")))
+    except InputError as error:
+        raise InputError(f"In '{spec}', {error}") from None
 
 
 def take_model(name: str, settings: dict[str, str], saved: Mapping[str, str] = {}) -> Model:

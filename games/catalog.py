@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from games.assignments import pairs
 from games.design import Design
 from games.errors import InputError, unknown
 from games.kinds import KINDS
@@ -74,10 +75,7 @@ def first_problem(error: ValidationError) -> str:
 def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
     """Read KEY=VALUE pairs. A value is TOML where it can be, and text otherwise."""
     settings = {}
-    for assignment in assignments:
-        key, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise InputError(f"'{assignment}' must have the form KEY=VALUE.")
+    for key, text in pairs(assignments, "KEY=VALUE").items():
         try:
             settings[key] = tomllib.loads(f"value = {text}")["value"]
         except tomllib.TOMLDecodeError:

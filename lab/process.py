@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import requests
+from websockets.exceptions import ConnectionClosed
 
 from games.errors import InputError
 from lab.study import Study
@@ -52,7 +53,7 @@ class ServerProcess:
             else:
                 return self
         self.kill()
-        raise InputError(f"The server did not start:\n{self.output.read_text(errors='replace')}")
+        raise InputError(f"The server did not start:\n{self._said()}")
 
     def kill(self) -> None:
         self.process.kill()
@@ -61,8 +62,13 @@ class ServerProcess:
     def __enter__(self) -> Self:
         return self.start()
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.kill()
+        if isinstance(error, ConnectionClosed | requests.ConnectionError):
+            raise InputError(f"The server stopped answering:\n{self._said()}") from error
+
+    def _said(self) -> str:
+        return self.output.read_text(errors="replace")
 
     def rest(self, path: str, **body: Any) -> Any:
         with requests.Session() as http:

@@ -14,9 +14,9 @@ from bots.agents import Agents
 from bots.registry import OWN_MODELS
 from bots.spec import line_up
 from games.catalog import load_design
-from games.data_folder import check_free
 from games.design import Design
 from games.draws import Draws
+from games.output import check_free
 from lab import export
 from lab.client import Client
 from lab.configs import CUSTOM

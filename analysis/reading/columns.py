@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from analysis.arguments import unique
 from analysis.reading import otree
 from analysis.reading.files import read_table
 from analysis.reading.sheet import Sheet, as_text, in_words
 from analysis.reading.text import folded, is_blank
+from games.assignments import unique
 from games.decisions import COLUMNS
 from games.errors import InputError, unknown
 

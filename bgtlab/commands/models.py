@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from bgtlab import options, parsing
+from games.assignments import pairs
 from games.errors import InputError
 
 
@@ -32,4 +33,4 @@ def models(
         print(overview(list_models(design, changes)))
         print("`bgtlab models MODEL` shows one in detail.")
     else:
-        print(describe_model(model, design, changes, parsing.pairs(model_options)))
+        print(describe_model(model, design, changes, pairs(model_options)))

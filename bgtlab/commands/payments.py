@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Annotated
 
 from bgtlab import options
+from games.output import write_new
 
 
 def payments(
@@ -19,9 +20,7 @@ def payments(
     with open_log(options.study_folder(study), backup) as log, log.engine.connect() as database:
         chosen = [each.session for each in choose_sessions(read_sessions(log), session or ())]
         others = other_earnings(database)
-    content = as_csv(payment for each in chosen for payment in payments(each, others))
-    with out.open("xb") as file:
-        file.write(content)
+    write_new(out, as_csv(payment for each in chosen for payment in payments(each, others)))
     for plan in (each.plan for each in chosen if each.plan.next_app):
         if backup or plan.links[0] not in others:
             cause = "backups do not wait for them" if backup else "it was deleted in oTree"

@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from bgtlab import fitting, options, parsing
+from games.assignments import pairs
 
 
 def predict(
@@ -29,7 +30,7 @@ def predict(
         fix=parsing.numbers(fix),
         settings=parsing.settings(settings),
         initial=initial,
-        options=parsing.pairs(model_options),
+        options=pairs(model_options),
         groups=groups,
         seed=seed,
     )

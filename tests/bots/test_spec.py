@@ -53,7 +53,7 @@ def test_seats_go_to_those_who_ask_and_the_rest_are_shared():
 @pytest.mark.parametrize(
     ("spec", "message"),
     [
-        ("ewa:phi=0.5,phi=0.6", "phi is set twice"),
+        ("ewa:phi=0.5,phi=0.6", "phi is given twice, as 0.5 and as 0.6"),
         ("ewa:phi=2", "phi must be from 0 to 1"),
         ("ewa:phi_sd=-1", "phi_sd must be from 0 to 5"),
         ("ewa:phi_se=inf", "phi_se must be from 0"),

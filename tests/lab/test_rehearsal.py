@@ -2,6 +2,7 @@ import pandas as pd
 import pytest
 
 from games.catalog import BUILT_IN
+from lab.process import ServerProcess
 
 SHORT = {"trust_game": "sequences=4", "patent_race": "periods=5", "cdg": "groups=2"}
 
@@ -27,3 +28,16 @@ def test_a_prompted_guess_in_each_of_many_fast_periods_is_no_flood(cli, tmp_path
     assert status == 0, errors
     kinds = pd.read_csv(tmp_path / "data" / "calculations.csv")["kind"].value_counts()
     assert kinds.to_dict() == {"calculation": 2 * 400, "choice": 2 * 400}
+
+
+def test_a_server_that_dies_is_reported_with_its_output(cli, tmp_path, monkeypatch):
+    create = ServerProcess.create_session
+
+    def die_first(server, *arguments, **fields):
+        server.kill()
+        return create(server, *arguments, **fields)
+
+    monkeypatch.setattr(ServerProcess, "create_session", die_first)
+    status, _, errors = cli("pilot", "cdg", "--out", tmp_path / "data", "--through-server")
+    assert status == 2 and "The server stopped answering" in errors
+    assert not (tmp_path / "data").exists()
