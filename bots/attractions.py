@@ -35,7 +35,7 @@ class Attractions(NamedTuple):
 
     Equation 8.5 is linear, so the part that differs by type stays apart from the part that differs
     by seat, and a mixture over types costs little more than one type. With one type to a seat,
-    `initial` is zero and `learned` holds all.
+    `first_attractions` leaves `initial` at zero and puts all in `learned`, which saves the sum.
     """
 
     initial: Floats
@@ -45,8 +45,8 @@ class Attractions(NamedTuple):
 
     def total(self) -> Floats:
         """lambda A_j."""
-        typed = self.initial.shape[1] > 1
-        return self.weight * self.initial + self.learned if typed else self.learned
+        apart = self.initial.shape[1] > 1 or np.count_nonzero(self.initial)
+        return self.weight * self.initial + self.learned if apart else self.learned
 
     def updated(
         self, payoffs: Floats, chosen: Floats, lam: Any, phi: Any, delta: Any, kappa: Any
@@ -97,8 +97,7 @@ class AttractionModel(StageModel):
         return super().log_type_shares(values)
 
     def first_attractions(self, values: Values, situation: Situation, n0: Any = 1.0) -> Attractions:
-        if np.isinf(values["lambda"]).any():
-            raise InputError(f"{self.name}: lambda must be finite; a large one best-responds.")
+        self.check_finite(values, ("lambda", "slope"))
         nothing = np.zeros((situation.actions, 1, 1, 1))
         initial = self._initial(values, situation, nothing)
         if initial.shape[1] > 1:

@@ -8,7 +8,7 @@ runs over parameter vectors. A parameter's value is a float, or an array shaped 
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, Literal
@@ -83,6 +83,12 @@ class Model(ABC):
     def check_can_play(self) -> None:  # noqa: B027
         """Raise an InputError if the options rule out playing as an agent."""
 
+    def check_finite(self, values: Values, names: Iterable[str]) -> None:
+        """Refuse infinity for those of these parameters that the model has."""
+        for name in names:
+            if name in values and np.isinf(values[name]).any():
+                raise InputError(f"{self.name}: {name} must be finite. Give a large number.")
+
     def log_type_shares(self, values: Values) -> Floats:
         """The log share of each type of subject, [type, batch, seat]. A subject keeps its type."""
         return np.zeros((1, 1, 1))
@@ -144,6 +150,7 @@ class StageModel(Model):
 
     def __init_subclass__(cls) -> None:
         """A parent's short cuts do not hold for a class with its own `log_choice`."""
+        super().__init_subclass__()
         for name in ("log_chosen", "log_weights"):
             nearest = next(own for own in map(vars, cls.__mro__) if {name, "log_choice"} & {*own})
             if name not in nearest:

@@ -79,6 +79,7 @@ class PopulationEWA(PopulationModel):
         ]
 
     def start(self, values: Values, situation: Situation) -> State:
+        self.check_finite(values, ("lambda", "n0"))
         stage = situation.stage
         experience = values["gamma"] * values["n0"] + 1
         first = reinforcement(values, stage, situation.uniform(), stage.group_size) / experience

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from bots.logit import best_response, log_logit
+from bots.logit import best_response, log_logit, logit_weights
 from bots.model import Parameter, Situation, Values
 from bots.population import PopulationModel, table_of
 from bots.quantal import MAX_ACTIONS, can_trace, limit
@@ -108,6 +108,7 @@ class RuleLearning(PopulationModel):
         return [noisy | herding, noisy | learning]
 
     def start(self, values: Values, situation: Situation) -> State:
+        self.check_finite(values, ["beta1"])
         names = ("theta", *NUS, "sigma", "herd", "epsilon")
         theta, *nus, sigma, herd, epsilon = (
             value.T[..., None]
@@ -141,7 +142,7 @@ class RuleLearning(PopulationModel):
         evidence[..., 1] = times(table, best_response(evidence[..., 0]))
         evidence[..., 2] = along_first(nash_evidence(situation.stage), beliefs)
         utilities = evidence.swapaxes(1, 2).reshape(-1, len(NUS)) @ self.nu_grid
-        odds = _relative(utilities.reshape(len(table), beliefs.shape[-1], -1))
+        odds = logit_weights(utilities.reshape(len(table), beliefs.shape[-1], -1))
         return (odds / odds.sum(axis=0)).transpose(2, 0, 1)
 
     def weights(self, state: State) -> Floats:
@@ -149,7 +150,7 @@ class RuleLearning(PopulationModel):
         return np.exp(log_logit(state.log_weights))
 
     def log_choice(self, values: Values, situation: Situation, state: State) -> Floats:
-        weights = _relative(state.log_weights)
+        weights = logit_weights(state.log_weights)
         reasoned = (weights[:-2].T @ state.plays.transpose(2, 0, 1)).T
         play = reasoned + weights[-2] * state.herd + weights[-1] / situation.actions
         return np.log(np.maximum(play / play.sum(axis=0), TINY))[:, None]
@@ -179,12 +180,6 @@ def _beside_herd(values: Values) -> Any:
 
 def _scaled(factor: Any, by_rule: Floats) -> Floats:
     return np.multiply(factor, by_rule, order="F")
-
-
-def _relative(logs: Floats) -> Floats:
-    """exp(logs), relative to the largest along the first axis."""
-    shifted = logs - logs.max(axis=0)
-    return np.exp(shifted, out=shifted)
 
 
 register(RuleLearning(name="rule-learning", summary="Learning which rules of reasoning pay"))

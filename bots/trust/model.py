@@ -15,7 +15,6 @@ from bots.model import Model, Parameter, Values
 from bots.trust.memory import View
 from games.arrays import Floats, Ints
 from games.design import Design
-from games.errors import InputError
 from games.kinds import TrustDesign
 
 
@@ -31,9 +30,7 @@ class TrustModel(Model):
 
         Its arrays must be shaped like parameters. Anything else is passed on whole.
         """
-        for name, value in values.items():
-            if np.isinf(value).any():
-                raise InputError(f"{self.name}: {name} must be finite.")
+        self.check_finite(values, values)
         return values
 
     @abstractmethod

@@ -153,3 +153,15 @@ def test_the_herd_dwindles_at_the_published_estimates():
     likelihood = likelihood_of("rule-learning", simulate(DESIGN, ["rule-learning"], sessions=30))
     herd = rule_weights(likelihood, likelihood.model.values(DESIGN)).groupby("step")["herd"].mean()
     assert herd[1] == pytest.approx(0.484) and herd[30] == pytest.approx(0.12, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter"),
+    [("population-ewa", "lambda"), ("population-ewa", "n0"), ("rule-learning", "beta1")],
+)
+def test_an_infinite_value_is_refused_to_agents_and_fits(name, parameter):
+    likelihood = likelihood_of(name, WITH_MISSES)
+    with pytest.raises(InputError, match=f"{parameter} must be finite"):
+        simulate(DESIGN, [f"{name}:{parameter}=inf"])
+    with pytest.raises(InputError, match=f"{parameter} must be finite"):
+        likelihood.contributions(likelihood.model.values(DESIGN, {parameter: math.inf}))
