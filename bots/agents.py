@@ -24,6 +24,7 @@ DRAWS_AT_ONCE = 16_000
 class Team(Protocol):
     """The seats of each group that share an agent and a role."""
 
+    name: str  # the model's
     seats: Ints
     index: Ints | slice  # of the same seats
 
@@ -59,7 +60,8 @@ def as_index(seats: Ints) -> Ints | slice:
 class StageTeam:
     def __init__(self, agent: Agent, play: SimultaneousPlay, seats: Ints) -> None:
         assert isinstance(agent.model, StageModel)
-        self.play, self.seats, self.index = play, seats, as_index(seats)
+        self.name, self.play = agent.model.name, play
+        self.seats, self.index = seats, as_index(seats)
         self.track = Track(
             agent.model,
             agent.values_for(play.draws, seats),
@@ -90,7 +92,7 @@ class TrustTeam:
 
     def __init__(self, agent: Agent, play: TrustPlay, seats: Ints) -> None:
         assert isinstance(agent.model, TrustModel)
-        self.model, self.play = agent.model, play
+        self.name, self.model, self.play = agent.model.name, agent.model, play
         self.seats, self.index = seats, as_index(seats)
         self.role = play.design.seat_roles[seats[0]]
         values = {**agent.values_for(play.draws, seats), **agent.model.restrictions}
@@ -117,8 +119,6 @@ class TrustTeam:
             log_odds = self.model.log_choice(play.design, values, self.role, view)[:, :, 0]
             types = np.minimum(self.types[None, None, movers], log_odds.shape[1] - 1)
             odds[:, movers] = np.exp(np.take_along_axis(log_odds, types, axis=1)[:, 0])
-        if np.isnan(odds).any():
-            raise InputError(f"{self.model.name} has no solution at some agents' values.")
         return odds
 
     def _catch_up(self) -> None:
@@ -153,6 +153,12 @@ class Agents:
         for team in self.teams:
             if (odds := team.odds()) is not None:
                 drawn = draw_from(odds, uniform[:, team.index].ravel())
+                if np.count_nonzero(np.isnan(odds[-1])):  # NaN would always draw the first action
+                    raise InputError(
+                        f"{team.name} has no solution at some agents' values: its choice "
+                        f"probabilities in period {turn.period} are not numbers. Try less extreme "
+                        "values."
+                    )
                 moves[:, team.index] = drawn.reshape(len(moves), -1)
         return moves
 

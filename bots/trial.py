@@ -18,6 +18,7 @@ def try_out(model: StageModel, design: SimultaneousDesign) -> None:
     signals = stage.signals(moves, moves.astype(int))[:, 0, [0] * SEATS]
     track = Track(model, values, role, np.zeros((1, 1, 1), int), np.arange(SEATS))
     track.begin(stage, 0, np.ones((actions, 1, 1, 1)))
+    feedback = Feedback(stage, role, np.zeros(SEATS), signals)
     for period in (1, 2):
         log_odds, where = track.log_choice(), f"{model.name}: in period {period}, log_choice"
         if np.shape(log_odds) not in ((actions, 1, 1, 1), (actions, 1, 1, SEATS)):
@@ -27,4 +28,18 @@ def try_out(model: StageModel, design: SimultaneousDesign) -> None:
             )
         if not np.allclose(np.exp(log_odds).sum(axis=0), 1):
             raise InputError(f"{where} must give logs of probabilities that sum to 1 over axis 0.")
-        track.learn(Feedback(stage, role, np.zeros(SEATS), signals))
+        _learn_twice(track, feedback)
+
+
+def _learn_twice(track: Track, feedback: Feedback) -> None:
+    """A fit gives a model the same feedback at every evaluation, and keeps old states."""
+    before, results = track.state, []
+    for _ in range(2):
+        track.state = before
+        track.learn(feedback)
+        results.append(np.copy(track.log_choice()))
+    if not np.allclose(results[0], results[1], rtol=1e-9, atol=1e-12, equal_nan=True):
+        raise InputError(
+            f"{track.model.name}: the same period gave two results. Change neither a state nor "
+            "the feedback in place (write x = x / 2, not x /= 2), and draw no random numbers."
+        )

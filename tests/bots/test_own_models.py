@@ -11,6 +11,7 @@ import analysis
 from analysis.dataset import from_simulation
 from analysis.likelihood import Likelihood
 from bots import registry
+from bots.attractions import Attractions
 from bots.models.ewa import EWA
 from bots.simulator import simulate
 from bots.spec import Agent
@@ -103,6 +104,12 @@ def test_a_faulty_file_is_named_with_its_fault(cli, add_model, old, new, message
             "period 1, log_choice gave the shape",
         ),
         ("feedback.chosen", "feedback.chosen[:, 0]", "period 2, log_choice gave the shape"),
+        (
+            "feedback.payoffs()",
+            "np.divide(feedback.payoffs(), 100, out=feedback.payoffs())",
+            "two results",
+        ),
+        ("feedback.chosen", "np.random.random(feedback.chosen.shape)", "two results"),
     ],
 )
 def test_a_model_with_faulty_probabilities_is_refused(cli, add_model, old, new, message):
@@ -129,6 +136,13 @@ def test_a_slip_that_shows_only_in_a_fit_is_named_too(cli, add_model):
     assert status == 2 and re.search(r"own.py, line \d+: ValueError", errors)
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_an_agent_without_probabilities_does_not_silently_take_the_first_action(cli, add_model):
+    add_model(STICKY)
+    status, _, errors = cli("pilot", "cdg", "--agents", "sticky:lambda=inf", "--out", "data")
+    assert status == 2 and "period 2 are not numbers" in errors and not Path("data").exists()
+
+
 def test_the_hidden_files_that_macos_leaves_on_a_drive_are_not_run(cli, add_model):
     add_model(STICKY)
     Path("lab_models/._own.py").write_bytes(b"\x00\x05\x16\x07")
@@ -148,3 +162,19 @@ def test_a_subclass_with_its_own_choice_rule_is_played_and_scored_by_that_rule()
     assert (table["choice"] == "3").all()
     loglik = Likelihood(model, from_simulation(design, table)).contributions(values).sum()
     assert 14 * np.log(0.999) < loglik < 0
+
+
+def test_a_subclass_with_its_own_first_attractions_is_played_and_scored_from_them():
+    @dataclass(frozen=True, kw_only=True)
+    class Anchored(EWA):
+        def start(self, values, situation):
+            initial = 12.0 * (np.arange(14) == 2)[:, None, None, None]
+            return (Attractions(initial, 1.0, 0 * initial, 1.0),)
+
+    model = Anchored(name="anchored", summary="", initial="zero")
+    design = load_design("cdg", {"periods": 1})
+    values = model.values(design)
+    table = simulate(design, [Agent(model, values)], seed=1)
+    assert (table["choice"] == "3").all()
+    loglik = Likelihood(model, from_simulation(design, table)).contributions(values).sum()
+    assert loglik == pytest.approx(-7 * np.log1p(13 * np.exp(-12)))
