@@ -15,7 +15,7 @@ from games.decisions import COLUMNS
 from games.manifest import MANIFEST, Run, StoredFile, read_runs, write_manifest
 from games.output import check_free
 
-__all__ = ["DECISIONS", "Run", "check_free", "read_runs", "write_folder"]
+__all__ = ["DECISIONS", "Run", "read_runs", "write_folder"]
 
 DECISIONS = "decisions.csv"
 STATA_UNICODE = 118  # the file format of Stata 14 and later

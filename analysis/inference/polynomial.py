@@ -41,15 +41,16 @@ class Polynomial:
         error = (basis @ coefficients - weights * heights).sum(axis=1).std()
         return cls(centre, whitening, degree, coefficients, error, levers)
 
+    def _basis(self, points: Floats) -> Floats:
+        return _monomials((points - self.centre) @ self.whitening, self.degree)
+
     def heights(self, points: Floats, own: Floats) -> Floats:
         """At [problem, point, coordinate], under each problem's own coefficients."""
-        basis = _monomials((points - self.centre) @ self.whitening, self.degree)
-        return basis @ own[..., None]
+        return self._basis(points) @ own[..., None]
 
     def doubt(self, points: Floats) -> Floats:
         """The error to expect at each point, which grows fast beyond the cloud."""
-        basis = _monomials((points - self.centre) @ self.whitening, self.degree)
-        return self.error * np.sqrt(1 + ((basis @ self.levers) ** 2).sum(axis=-1))
+        return self.error * np.sqrt(1 + ((self._basis(points) @ self.levers) ** 2).sum(axis=-1))
 
     def climb(
         self, points: Floats, own: Floats, lower: Floats, upper: Floats, bends: Floats, until: float
@@ -72,7 +73,7 @@ class Polynomial:
 def _monomials(points: Floats, degree: int) -> Floats:
     """Every product of up to `degree` coordinates: [..., coordinate] to [..., term]."""
     columns = np.ascontiguousarray(np.moveaxis(points, -1, 0))
-    products = np.ones((math.comb(len(columns) + degree, degree), *points.shape[:-1]))
+    products = np.ones((count_terms(len(columns), degree), *points.shape[:-1]))
     places: dict[tuple[int, ...], int] = {(): 0}
     for order in range(1, degree + 1):
         for factors in combinations_with_replacement(range(len(columns)), order):
