@@ -17,7 +17,8 @@ SHRINK = 0.6  # each correction is at most this share of the last
 SHORT = 0.2  # steps shorter than this mean that a turn is close
 ROUGH, EXACT = 0.02, 1e-7  # last corrections; the error that is left is about their square
 JUMPS = (1.15, 1.05, 1.4)  # factors on the scale, in the order in which they are tried
-JUMP_STEPS = 50
+JUMP_STEPS = 60
+PUSH = 0.1  # in log odds
 
 
 class Point(NamedTuple):
@@ -113,7 +114,8 @@ def _settle(tree: Tree, unknowns: Floats, scale: float) -> Point | None:
     for _ in range(JUMP_STEPS):
         step = tree.newton(unknowns, scale, cautious=True).correction
         unknowns = unknowns + step
-        if np.abs(step).max() < ROUGH:
-            landing = _correct(tree, unknowns, scale)
-            return landing if landing and landing.newton.orientation > 0 else None
+        if (size := np.abs(step).max()) < ROUGH:
+            if landing := _correct(tree, unknowns, scale):
+                return landing if landing.newton.orientation > 0 else None
+            unknowns += step * (PUSH / size)  # steps would creep where a solution has just vanished
     return None

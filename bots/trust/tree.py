@@ -6,6 +6,7 @@ level, in time proportional to the number of histories. Arrays are [type, histor
 """
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from games.trust import DEFAULT, HONEST, NORMAL, REFUSED, REPAY
 # a unit more of the scale on all lambdas, and a unit more of the log odds of honesty.
 RESIDUAL, SCALE, BELIEF = 0, 1, 2
 EVIDENCE = np.array([[-1.0], [1.0]])  # how each type's likelihood enters the log odds of honesty
+ANSWERS = np.array([1.0, 0.0])[:, None, None]  # whether each is to repay
 IDENTITY = np.eye(2)[..., None]
 
 
@@ -64,7 +66,8 @@ class Tree:
 
     def newton(self, unknowns: Floats, scale: float, cautious: bool = False) -> Newton:
         """The step at `scale` times the lambdas. A cautious one is damped at each history."""
-        repaying = np.split(unknowns, np.cumsum(self.sizes)[:-1], axis=1)
+        ends = accumulate(self.sizes, initial=0)
+        repaying = [unknowns[:, start:end] for start, end in pairwise(ends)]
         beliefs = [np.array([self.prior])]
         for log_odds in repaying[:-1]:  # Bayes' rule
             log_repay = -np.logaddexp(0, -log_odds)
@@ -109,7 +112,7 @@ class Tree:
 
         # The borrower: log odds = lambda * advantage. Either type's odds move the beliefs after an
         # answer, and so both types' advantages: a 2 x 2 system at each history.
-        pulls = EVIDENCE * np.stack([1 - repay, -repay])  # [answer, type, history]
+        pulls = EVIDENCE * (ANSWERS - repay)  # [answer, type, history]
         by_belief = later_changes[BELIEF]
         feedback = (
             by_belief[:, None, REPAY] * pulls[REPAY] - by_belief[:, None, DEFAULT] * pulls[DEFAULT]
