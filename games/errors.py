@@ -8,6 +8,10 @@ class InputError(ValueError):
     """Bad input. The message names the cause and the place."""
 
 
+def explain(error: Exception) -> str:
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a misspelt name, with the nearest known one."""
     names = list(known)

@@ -33,6 +33,7 @@ def play_session(player: Any, choose: Callable[[View], str]) -> tuple[pd.DataFra
                 if message:
                     reply = messages.handle(session, person, now, quiz, json.dumps(message))
                     assert "error" not in reply, reply
+            assert not session.agent_failure, session.agent_failure
             wait = schedule.seconds_until_due(session, now)
             now += max(wait, 0) + 0.001 if session.started and not session.is_over else 0
             schedule.advance(session, now)

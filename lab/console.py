@@ -31,6 +31,7 @@ def console_view(live: LiveSession) -> dict[str, Any]:
         "number": session.plan.number,
         "status": _status(live),
         "failure": live.failure,
+        "agent_failure": session.agent_failure,
         "started": session.started,
         "running": session.is_running,
         "over": session.is_over,

@@ -39,6 +39,10 @@ class Group:
     def agents(self) -> Agents:
         return Agents(self.plan.line_up(self.design), self.play)
 
+    def reset_agents(self) -> None:
+        """After a failure they may have learned a part of the history, so they start from none."""
+        vars(self).pop("agents", None)
+
     @property
     def on_screen(self) -> Turn:
         """The open turn, or else the period whose results are shown."""

@@ -91,5 +91,9 @@ class Plan(Settings):
                 f"{asked} agents leave no seat for a person in a group of {design.group_size}. "
                 "To play with agents alone, use bgtlab pilot."
             )
-        brief = {"sequences": 1} if isinstance(design, TrustDesign) else {"periods": 1}
+        # Long enough for agents to act on what they learned; running sessions wait meanwhile.
+        if isinstance(design, TrustDesign):
+            brief = {"sequences": min(design.sequences, 2)}
+        else:
+            brief = {"periods": min(design.periods, 3)}
         play_out(load_design(design, brief), self.line_up(design), self.draws(1))

@@ -1,10 +1,14 @@
 """What happens by itself: play starts, and turns open and close."""
 
+import logging
 import math
 
+from games.errors import explain
 from lab.group import Group
 from lab.person import PREPARING, Person
 from lab.session import Session
+
+logger = logging.getLogger("bgtlab")
 
 
 def start(session: Session, now: float) -> None:
@@ -44,19 +48,31 @@ def advance(session: Session, now: float, person: Person | None = None) -> None:
     if not session.started and _start_due(session) <= session.clock(now):
         start(session, now)
     for group in groups:
-        while group.due() <= session.clock(now):
+        while session.is_running and group.due() <= session.clock(now):
             _step(session, group, now)
 
 
 def _step(session: Session, group: Group, now: float) -> None:
     if group.phase == "decide":
-        penalised = [person.number for person in group.absentees() if _is_at_fault(person, group)]
-        session.record(now, "closed", group=group.number, **group.outcome(), penalised=penalised)
+        _close(session, group, now)
     elif group.play.turn is None:
         session.record(now, "finished", group=group.number)
     else:
         deadline = session.clock(now) + session.design.decision_seconds
         session.record(now, "opened", group=group.number, deadline=deadline)
+
+
+def _close(session: Session, group: Group, now: float) -> None:
+    try:
+        outcome = group.outcome()
+    except Exception as error:  # raising would undo the choice that completed the turn
+        logger.exception("An agent could not move, so session %s is paused.", session.plan.number)
+        group.reset_agents()
+        session.record(now, "paused")
+        session.agent_failure = explain(error)
+        return
+    penalised = [person.number for person in group.absentees() if _is_at_fault(person, group)]
+    session.record(now, "closed", group=group.number, **outcome, penalised=penalised)
 
 
 def _is_at_fault(person: Person, group: Group) -> bool:

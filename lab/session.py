@@ -26,6 +26,7 @@ class Session:
         self.started = False
         self.message: str | None = None
         self.paused = self.interrupted = False
+        self.agent_failure: str | None = None  # why play paused; a restart may mend it
         self.changed: set[Person] = set()  # whose screen is out of date
         self.unsaved: list[Event] = []
         self._stopped_at: float | None = None
@@ -86,6 +87,7 @@ class Session:
     def _set_clock(self, paused: bool, interrupted: bool) -> None:
         self._stopped_for += self._time - (self._stopped_at or self._time)
         self.paused, self.interrupted = paused, interrupted
+        self.agent_failure = self.agent_failure if paused else None
         self._stopped_at = None if self.is_running else self._time
 
     def _move_on(self, people: Iterable[Person], stage: Step) -> None:

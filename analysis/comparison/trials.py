@@ -11,7 +11,7 @@ from analysis.dataset import Dataset
 from analysis.estimation import Estimate, check_ceilings, estimate
 from analysis.likelihood import Likelihood
 from analysis.scoring import score_decisions
-from games.errors import InputError
+from games.errors import InputError, explain
 
 
 class Trial(NamedTuple):
@@ -19,10 +19,6 @@ class Trial(NamedTuple):
     fitted: pd.DataFrame  # the scores of the decisions that it was fitted on
     tested: pd.DataFrame  # of the held-out ones, with their actual and advised payoffs
     advice_failure: str = ""
-
-
-def explain(error: Exception) -> str:
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
 def run_trial(data: Dataset, seed: int, task: tuple[Entrant, Split]) -> Trial | str:

@@ -10,7 +10,6 @@ import pandas as pd
 
 from analysis.comparison import Comparison
 from analysis.comparison.entrants import Entrant, is_one_shot
-from analysis.comparison.trials import explain
 from analysis.dataset import Dataset
 from analysis.describing.shares import Shares, choice_shares
 from analysis.estimation import find_peak, surface_of
@@ -21,6 +20,7 @@ from analysis.results import Fit
 from analysis.specification import Method, Specification
 from bots.model import Values
 from games.design import Design, SimultaneousDesign
+from games.errors import explain
 
 MOST_SHOWN = 5
 SMALL = 5000  # decisions

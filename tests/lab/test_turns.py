@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bots.track import Track
 from games.errors import InputError
 from tests.lab.room import Room
 
@@ -292,3 +293,29 @@ def test_replaying_the_log_gives_every_screen_back(config, steps):
     before = [room.view(number) for number in range(3)], room.totals()
     room.restart()
     assert ([room.view(number) for number in range(3)], room.totals()) == before
+
+
+def test_a_failing_agent_pauses_play_and_costs_no_choice(monkeypatch):
+    learn = Track.learn
+
+    def learn_and_fail(track, feedback):
+        learn(track, feedback)
+        raise ZeroDivisionError("a slip")
+
+    calm, room = (Room("cdg", 1, periods=6, agents="ewa") for _ in range(2))
+    for choice in (3, 4, 5, 6, 7, 8):
+        calm.choose(0, choice)
+    room.choose(0, 3)
+    with monkeypatch.context() as patch:
+        patch.setattr(Track, "learn", learn_and_fail)
+        room.choose(0, 4)
+        room.wait(1000)
+        room.restart()
+        room.order("resume")
+        assert room.session.agent_failure == "ZeroDivisionError: a slip"
+        assert (room.view(0)["paused"], room.view(0)["play"]["choice"]) == (True, "4")
+    room.order("resume")
+    assert room.session.agent_failure is None
+    for choice in (5, 6, 7, 8):
+        room.choose(0, choice)
+    assert room.rows().equals(calm.rows())

@@ -101,6 +101,10 @@ async function refresh() {
   try {
     state = await (await fetch(`${url}/state`)).json();
     draw();
+    if (state.agent_failure) {
+      problem = "An agent could not move, so play is paused. Every choice is stored. Mend the model, " +
+        `restart the server and press Resume; or press End early. The error: ${state.agent_failure}`;
+    }
     if (state.failure) problem = `Play has stopped, and resumes by itself once this is mended: ${state.failure}`;
     if (forecastAfterStart !== state.started) { // the group's size may change at the start
       forecastAfterStart = state.started;
