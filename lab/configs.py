@@ -1,9 +1,11 @@
 """oTree's session configs, and the plan that a filled-in form stands for."""
 
+import re
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
+from babel.numbers import get_currency_precision
 from pydantic import TypeAdapter, ValidationError
 
 from bots.spec import complete_agents, parse_agent
@@ -11,6 +13,8 @@ from games.catalog import BUILT_IN, first_problem, load_design, parse_settings
 from games.design import Amount
 from games.draws import fresh_seed
 from games.errors import InputError
+from games.exact import plain
+from games.pay import money
 from lab.plan import Plan
 from lab.study import SessionConfig, Study
 
@@ -89,10 +93,16 @@ def make_plan(
     session_fields = ("agent_seats", "agents", "seed", "lobby_seconds", "language", "simulated")
     for key in (*session_fields, "design", "settings", "use_browser_bots"):
         changes.pop(key, None)
-    if "participation_fee" in changes:
-        changes["show_up_fee"] = _fee(changes.pop("participation_fee"))
+    fee_field = "participation_fee" if "participation_fee" in changes else "show_up_fee"
+    if fee_field in changes:
+        changes["show_up_fee"] = _fee(changes.pop(fee_field), fee_field)
     changes |= parse_settings(_parts(form.get("settings", "")))
     design = load_design(study.design(form.get("design", entry.design), entry.settings), changes)
+    if money(design.show_up_fee, design.currency) != design.show_up_fee:
+        raise InputError(
+            f"{fee_field}: {plain(design.show_up_fee)} cannot be paid, since {design.currency} "
+            f"has {get_currency_precision(design.currency)} decimals."
+        )
     agents = [parse_agent(spec, design, study.folder) for spec in _parts(form["agents"])]
     if not design.flexible_size:
         agents = complete_agents(design, agents)
@@ -120,12 +130,17 @@ def make_plan(
     return plan
 
 
-def _fee(entered: Any) -> Fraction:
-    """The show-up fee, refused under the name that it has on oTree's form."""
+def _fee(entered: Any, field: str) -> Fraction:
+    """The show-up fee, refused under the name that it was entered by."""
+    if not re.fullmatch(r"-?(\d+\.?\d*|\.\d+)", str(entered).strip()):
+        raise InputError(
+            f"{field}: '{entered}' is not an amount such as 7 or 7.50. Use a point for decimals, "
+            "and no currency sign."
+        )
     try:
         return TypeAdapter[Fraction](Amount).validate_python(entered)
     except ValidationError as error:
-        raise InputError(f"participation_fee: {first_problem(error)}") from None
+        raise InputError(f"{field}: {first_problem(error)}") from None
 
 
 def _parts(text: Any) -> list[str]:

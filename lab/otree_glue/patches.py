@@ -29,6 +29,15 @@ from lab.settings import claim, otree_command
 OPEN_FILES = 10_240  # OPEN_MAX on macOS, which may refuse more
 CONSOLE_TAB = """<li class="nav-item">
 <a class="nav-link Console" href="/console/{{ session.code }}">🎛️ Console</a></li>"""
+TABS = '<ul class="nav nav-tabs">'
+MULTIPLE = "<p>Must be a multiple of {{ config.get_lcm() }}</p>"
+TEMPLATE_EDITS = {
+    "otree/Session.html": (TABS, TABS + CONSOLE_TAB),
+    "otree/includes/CreateSessionForm.html": (
+        MULTIPLE,
+        "{% if config.get_lcm() > 1 %}" + MULTIPLE + "{% endif %}",
+    ),
+}
 
 
 def apply() -> None:
@@ -124,9 +133,8 @@ def _extend_templates() -> None:
 
     def load_from_disk(name: str, template_type: str | None) -> tuple[Any, Path]:
         template, path = load(name, template_type=template_type)
-        if name == "otree/Session.html":
-            tabs = '<ul class="nav nav-tabs">'
-            template = Template(path.read_text("utf-8").replace(tabs, tabs + CONSOLE_TAB), name)
+        if name in TEMPLATE_EDITS:
+            template = Template(path.read_text("utf-8").replace(*TEMPLATE_EDITS[name]), name)
         return template, path
 
     ibis_loader.load_from_disk = load_from_disk

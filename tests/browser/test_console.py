@@ -3,7 +3,28 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.lab.server import Server
+
 pytestmark = pytest.mark.browser
+
+TIRING = """import numpy as np
+from bots.model import StageModel
+from bots.registry import register
+
+class Tiring(StageModel):
+    source = "a test"
+    def declare(self, design):
+        return []
+    def start(self, values, situation):
+        return 3.0
+    def update(self, values, situation, state, feedback):
+        return state - 1
+    def log_choice(self, values, situation, state):
+        left = int(np.max(state))
+        return np.log(situation.uniform() * (left / left))
+
+register(Tiring(name="tiring", summary=""))
+"""
 
 MARKUP = "</script><b>x</b>"
 
@@ -90,6 +111,7 @@ def test_the_session_form_says_what_is_wrong_and_takes_the_fee_as_typed(sit, ser
     assert fee() == 4.5
     # A number field would make 450 of this in Chromium, and nothing in Firefox.
     expect(submit("cdg", "7", participation_fee="4,50")).to_contain_text("participation_fee: ")
+    expect(page.get_by_text("Must be a multiple")).to_have_count(0)
     for people in ("0", "", "seven"):
         refusal = "The number of participants must be from 1 to 2,000."
         expect(submit("cdg", people)).to_have_text(refusal)
@@ -97,3 +119,24 @@ def test_the_session_form_says_what_is_wrong_and_takes_the_fee_as_typed(sit, ser
     assert fee() == 10
     submit("custom_game", "2", design="dear.toml", participation_fee="7.00")
     assert fee() == 7
+
+
+def test_the_console_says_why_an_agent_failed_and_the_session_can_be_ended(sit, tmp_path):
+    (tmp_path / "lab_models").mkdir()
+    (tmp_path / "lab_models" / "tiring.py").write_text(TIRING)
+    with Server(tmp_path) as server:
+        session = sit("cdg", server=server, agents="tiring")
+        (subject,) = session.begin()
+        for period in range(1, 5):
+            subject.choose(7, period)
+        expect(subject.page.get_by_text("The clock has stopped")).to_be_visible()
+        assert subject.seat["choice"] == "7"
+        page = subject.page.context.new_page()
+        log_in(page, server)
+        page.goto(f"{server.url}/console/{session.code}")
+        expect(page.locator("#problem")).to_contain_text("tiring.py, line 15: ZeroDivisionError")
+        session.order("end")
+        expect(page.locator("#problem")).to_be_hidden()
+        subject.page.bring_to_front()
+        subject.finish()
+        assert len(subject.table(".history")) == 3

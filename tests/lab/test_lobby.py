@@ -81,10 +81,20 @@ def test_a_wrong_quiz_answer_is_recorded_and_holds_the_person_back():
         ("cdg", {"groups": "1000"}, "at most 2,000"),
         ("cdg", {"seed": "x"}, "seed: "),
         ("cdg", {"participation_fee": -1}, "^participation_fee: must not be negative"),
-        ("cdg", {"participation_fee": "x"}, "^participation_fee: 'x' is not a number"),
+        ("cdg", {"participation_fee": "x"}, "^participation_fee: 'x' is not an amount"),
+        ("cdg", {"participation_fee": "7,50"}, "'7,50' is not an amount such as 7 or 7.50"),
+        ("cdg", {"participation_fee": "$5"}, "no currency sign"),
+        ("cdg", {"participation_fee": "5.555"}, "^participation_fee: 5.555 .* USD has 2 decimals"),
+        ("custom_game", {"settings": "currency=JPY; show_up_fee=7.5"}, "^show_up_fee: .* has 0"),
         ("custom_game", {"design": "nowhere.toml"}, "nowhere.toml"),
     ],
 )
 def test_bad_settings_are_refused_in_plain_words(config, fields, words):
     with pytest.raises(InputError, match=words):
         Room(config, 7, ready=0, **fields)
+
+
+def test_a_fee_may_have_as_many_decimals_as_its_currency():
+    room = Room("custom_game", 1, settings="currency=KWD", participation_fee="5.555")
+    room.order("end")
+    assert room.totals() == ["5.555"]
