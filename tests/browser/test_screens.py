@@ -142,3 +142,19 @@ def test_scripts_and_instructions_write_numbers_alike(sit, tmp_path, language):
     script = "async values => values.map((await import('/static/lab/page.js')).number)"
     shown = subject.open().reaches("consent").page.evaluate(script, numbers)
     assert shown == [Texts(language, tmp_path).number(number) for number in numbers]
+
+
+def test_the_quiz_asks_for_a_swipe_only_if_a_number_is_hidden(sit):
+    (subject,) = sit("cdg").subjects
+    subject.open().consent().reaches("instructions").go_on()
+    page = subject.reaches("quiz").page
+    hint, box = page.locator("main .swipe"), page.locator("main .scroll")
+    page.set_viewport_size(PHONE)
+    expect(hint).to_be_visible()
+    page.set_viewport_size({"width": 1280, "height": 850})
+    expect(hint).to_be_hidden()
+    assert box.evaluate("box => box.scrollWidth - box.clientWidth") == 0
+    box.evaluate("box => box.style.width = '100px'")
+    expect(hint).to_be_visible()
+    box.evaluate("box => box.style.width = `${box.scrollWidth - 4}px`")  # only padding is cut off
+    expect(hint).to_be_hidden()

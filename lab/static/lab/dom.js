@@ -44,11 +44,13 @@ export function form(selector, submit, ...children) {
   return el(selector, { onsubmit, noValidate: true, autocomplete: "off" }, ...children);
 }
 
+const CELL_PADDING = 4; // pixels that can be cut off without hiding a digit
+
 /** A table that says so when a narrow screen hides some of its columns. */
 export function scroller(table) {
   const box = el("div.scroll", table);
   const hint = el("p.swipe", { hidden: true }, say("Swipe sideways: the table has more columns."));
-  new ResizeObserver(() => (hint.hidden = box.scrollWidth <= box.clientWidth + 1)).observe(box);
+  new ResizeObserver(() => (hint.hidden = box.scrollWidth <= box.clientWidth + CELL_PADDING)).observe(box);
   return el("div.table", hint, box);
 }
 
