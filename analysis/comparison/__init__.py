@@ -95,7 +95,8 @@ def compare_entrants(
     rows = tested[table.index[0]].index
     clusters, unit = clusters_for(common.decisions.loc[rows])
     pairs = pairwise_tests({model: tested[model] for model in table.index if len(rows)}, clusters)
-    warnings = list(cautions(data, common, trials, unit if len(pairs) else ""))
+    count = len(np.unique(clusters))
+    warnings = list(cautions(data, common, trials, unit if len(pairs) and count > 1 else ""))
     if idle := [name for name in idle_learners(data, entrants) if name in trials]:
         warnings.append(
             "Each game is played once, so these learning models are judged by how they start, "
@@ -111,7 +112,7 @@ def compare_entrants(
         n_holdout=len(rows),
         chance=chance_hit_rate(common, rows),
         clustered_by=unit,
-        clusters=len(np.unique(clusters)),
+        clusters=count,
         table=with_tests(table, pairs),
         pairs=pairs,
         estimates=estimates_of(trials, splits),

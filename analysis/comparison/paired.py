@@ -22,14 +22,14 @@ def clustered_test(differences: Floats, clusters: Ints) -> tuple[float, float]:
     t = sum_g D_g / sqrt(G / (G - 1) sum_g (D_g - n_g mean)^2), on G - 1 degrees of freedom, where
     D_g sums a cluster's n_g differences.
     """
-    if not np.isfinite(differences).all():
-        return np.nan, np.nan
     sums, sizes = np.bincount(clusters, differences), np.bincount(clusters)
     count = len(sums)
+    if count < 2 or not np.isfinite(differences).all():
+        return np.nan, np.nan
     if np.abs(differences).max() < SAME or abs(sums.sum()) < SAME:
         return 0.0, 1.0
     spread = ((sums - sizes * differences.mean()) ** 2).sum()
-    if count < 2 or not spread > 1e-12:
+    if not spread > 1e-12:
         return np.nan, np.nan
     t = sums.sum() / np.sqrt(count / (count - 1) * spread)
     return float(t), float(2 * stdtr(count - 1, -abs(t)))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from analysis.comparison.paired import COLUMNS
+from analysis.comparison.paired import COLUMNS, SAME
 from analysis.json_text import save_json
 from analysis.printing import Printed
 from analysis.tables import Table, p_value
@@ -74,21 +75,27 @@ class Comparison(Printed):
 
     @property
     def verdict(self) -> str:
+        scores = self.table["holdout_loglik" if self.n_holdout else "bic"]
+        leaders = list(scores.index[np.isclose(scores, scores[self.best], rtol=0, atol=SAME)])
+        alone, who = len(leaders) == 1, ", ".join(leaders)
         if not self.n_holdout:
-            return f"{self.best} has the lowest BIC."
+            return f"{who} {'has' if alone else 'tie for'} the lowest BIC."
         if len(self.table) == 1:
-            return f"{self.best} is the only model."
+            return f"{who} is the only model."
+        lead = f"{who} {'predicts best' if alone else 'tie for the best prediction'}"
         if self.clusters < 2:
-            return f"{self.best} predicts best, but with one subject held out no test is possible."
-        rivals = ", ".join(self.rivals)
-        if len(self.rivals) > FEW_RIVALS:
-            rivals = f"{len(self.rivals)} of the other {len(self.table) - 1} models"
-        how = "and significantly (5%) better than each other model"
+            return f"{lead}, but with one subject held out no test is possible."
+        others = len(self.table) - len(leaders)
+        close = [model for model in self.rivals if model not in leaders]
+        rivals = ", ".join(close)
+        if len(close) > FEW_RIVALS:
+            rivals = f"{len(close)} of the other {others} models"
+        how = ", and significantly (5%) better than each other model" if others else ""
         if rivals:
-            how = f"but not significantly (5%) better than {rivals}"
+            how = f", but not significantly (5%) better than {rivals}"
         simplest = self.table["bic"].idxmin()
         aside = f" In sample, {simplest} has the lowest BIC." * (simplest != self.best)
-        return f"{self.best} predicts best, {how}.{aside}"
+        return f"{lead}{how}.{aside}"
 
     @property
     def notes(self) -> list[str]:
@@ -118,11 +125,12 @@ class Comparison(Printed):
             },
             bold=bold,
         )
-        note = (
-            f"A uniform guess hits {self.chance:.1%}. Vuong's p is against the best log-likelihood "
-            f"and McNemar's against the best hit rate, two-sided and clustered by "
-            f"{self.clustered_by} ({self.clusters:,})."
-        )
+        note = f"A uniform guess hits {self.chance:.1%}."
+        if self.table[["vuong_p", "mcnemar_p"]].notna().to_numpy().any():
+            note += (
+                " Vuong's p is against the best log-likelihood and McNemar's against the best hit "
+                f"rate, two-sided and clustered by {self.clustered_by} ({self.clusters:,})."
+            )
         if self.table["value_points"].notna().any():
             note += " Value is what the model's advice would have added to a payoff, from period 2."
         outside = Table(

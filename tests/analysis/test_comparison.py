@@ -89,6 +89,15 @@ def test_a_uniform_guess_has_the_textbook_scores(cdg):
     assert row["holdout_msd"] == pytest.approx(((13 / 14) ** 2 + 13 / 14**2) / 14)
 
 
+def test_a_tie_is_not_announced_as_a_win(cdg):
+    twins = [UNIFORM, Uniform(name="twin", summary="")]
+    assert analysis.compare(cdg, twins).verdict == "uniform, twin tie for the best prediction."
+    in_sample = analysis.compare(cdg, twins, holdout=0)
+    assert in_sample.verdict == "uniform, twin tie for the lowest BIC."
+    beaten = analysis.compare(cdg, [*twins, "belief"], workers=1)
+    assert beaten.verdict.startswith("belief predicts best, and significantly")
+
+
 def test_folds_keep_subjects_whole_and_sequences_together(cdg):
     folds = cdg.decisions.assign(fold=fold_rows(cdg, 5)).groupby(["session", "subject"])["fold"]
     assert folds.nunique().max() == 1

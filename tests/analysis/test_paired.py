@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -24,3 +26,8 @@ def test_no_test_is_claimed_with_one_subject_held_out():
     result = analysis.compare(rows, ["cournot", "nash"], design="mixed_4x4")
     assert "no test is possible" in result.verdict
     assert "40 and 40 decisions" in result.method
+    assert not re.search("Vuong|McNemar|cluster|p-value", str(result))
+
+
+def test_one_cluster_gives_no_p_value_even_for_equal_scores():
+    assert np.isnan(clustered_test(np.zeros(10), np.zeros(10, int))).all()
