@@ -93,7 +93,8 @@ def differences_by_period(differences: pd.DataFrame) -> Figure:
             panel.plot(rows.droplevel("pair"), label=shortened(str(pair), 14), **series(number))
         panel.set_title(name)
     for number, (rule, values) in enumerate(differences.groupby("period").mean().items()):
-        look = {"color": INK, "linestyle": ("--", ":", "-")[number], "marker": ""}
+        marker = "x+o"[number] if len(values) == 1 else ""  # one period makes no line
+        look = {"color": INK, "linestyle": ("--", ":", "-")[number], "marker": marker}
         summary.plot(values, label=RULES[str(rule)], **look)
     summary.set_title(ALL_PAIRS)
     summary.margins(y=0.15)  # room for its legend

@@ -3,6 +3,7 @@
 Both figures take a table with rate, source, block, period, events and n.
 """
 
+import numpy as np
 import pandas as pd
 from matplotlib import colormaps
 from matplotlib.figure import Figure
@@ -45,13 +46,13 @@ def rates_by_block(table: pd.DataFrame) -> Figure:
         grids.ngroups, cells["source"].nunique(), 2.2, sharex=True, sharey=True
     )
     shades = colormaps[SHADES].with_extremes(bad=(0, 0, 0, 0))
+    # From centres alone, matplotlib gives a single row or column no extent.
+    edges = np.arange(len(periods) + 1) + 0.5, np.arange(len(blocks) + 1) - 0.5
     for panel, ((rate, source), rows) in zip(panels, grids, strict=True):
         grid = rows.pivot(index="block", columns="period", values="share")
         grid = grid.reindex(index=blocks, columns=periods)
         panel.patch.set(hatch="////", edgecolor=LIGHT)  # shows where no decision was made
-        mesh = panel.pcolormesh(
-            periods, range(len(blocks)), grid, cmap=shades, vmin=0, vmax=1, **cell_look(grid.size)
-        )
+        mesh = panel.pcolormesh(*edges, grid, cmap=shades, vmin=0, vmax=1, **cell_look(grid.size))
         panel.set_title(source)
         if source == cells["source"].iloc[0]:
             panel.set_ylabel(f"{rate}\nSequences")

@@ -123,7 +123,14 @@ def provenance(given: object, data: Dataset, command: str, seed: int) -> Iterato
         if (written := manifest.files.get(file.name)) is not None:
             same = written.sha256 == facts["SHA-256"]
             facts["Data"] += f", {'unchanged' if same else 'CHANGED'} since {MANIFEST} was written"
-        seeds = list(dict.fromkeys(str(run.seed) for run in manifest.runs))
+        sessions = pd.to_numeric(data.decisions["session"].drop_duplicates(), errors="coerce")
+        seeds = list(
+            dict.fromkeys(
+                str(run.seed)
+                for run in manifest.runs
+                if (sessions - run.first_session).between(0, run.sessions - 1).any()
+            )
+        )
         more = f", and more in {MANIFEST}" * (len(seeds) > MOST_SEEDS)
         facts["Seeds of play"] = ", ".join(seeds[:MOST_SEEDS]) + more
         facts["Data written by"] = _listed(manifest.versions)

@@ -12,8 +12,11 @@ from analysis.dataset import Dataset, from_simulation
 from analysis.describing import transfer
 from analysis.describing.self_tuning import self_tuning_rates
 from analysis.describing.shares import choice_shares
+from analysis.figures.transfer import differences_by_period
+from analysis.figures.trust import rates_by_block
 from analysis.likelihood import Likelihood
 from analysis.reporting.files import write
+from analysis.reporting.methods import provenance
 from analysis.reporting.study import treatments_of
 from analysis.tables import Table, csv_text
 from bots.registry import get_model
@@ -233,3 +236,33 @@ def test_treatments_are_told_apart_but_not_by_their_size():
     assert len(treatments_of(joined("dissimilar_games", "group_size", 4, 5))) == 1
     labels = [each.label for each in treatments_of(joined("beauty_contest", "p", 0.7, 0.9))]
     assert labels == ["Treatment 1 (p = 0.7)", "Treatment 2 (p = 0.9)"]
+
+
+@pytest.mark.parametrize("periods", [1, 3])
+def test_a_single_block_of_sequences_fills_its_panel(periods):
+    table = pd.DataFrame({"period": range(1, periods + 1), "events": 1, "n": 4})
+    table = table.assign(rate="No loan", source="Observed", block=pd.Categorical(["1–8"] * periods))
+    (mesh,) = rates_by_block(table).axes[0].collections
+    corners = mesh.get_coordinates()
+    assert (corners[-1, -1] - corners[0, 0]).tolist() == [periods, 1]
+    assert mesh.get_array().tolist() == [[0.25] * periods]
+
+
+def test_the_mean_difference_of_a_single_period_is_marked():
+    index = pd.MultiIndex.from_product([["a", "b"], [1]], names=["pair", "period"])
+    differences = pd.DataFrame({"L1": [0, 1], "L2": [-1, 0], "NE": [1, 1]}, index)
+    lines, _ = differences_by_period(differences).axes[3].get_legend_handles_labels()
+    assert [line.get_xydata().tolist() for line in lines] == [[[1, 0.5]], [[1, -0.5]], [[1, 1]]]
+    assert len({line.get_marker() for line in lines} - {"", "None"}) == 3
+
+
+def test_only_the_seeds_of_the_reported_experiment_are_listed(tmp_path):
+    names = {11: "cdg", 22: "median_action", 33: "cdg"}
+    runs = [
+        Run(load_design(name, {"periods": 2}), seed, (), first_session=number)
+        for number, (seed, name) in enumerate(names.items(), 1)
+    ]
+    rows = [simulate(run.design, seed=run.seed).assign(session=run.first_session) for run in runs]
+    write_folder(tmp_path / "data", runs, rows)
+    (facts,) = provenance(tmp_path / "data", analysis.load(tmp_path / "data", "cdg"), "", 0)
+    assert facts["Seeds of play"] == "11, 33"
