@@ -21,11 +21,14 @@ class Profiles(NamedTuple):
     best_height: float
 
 
-def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats) -> Profiles:
+def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats, on_flat: bool) -> Profiles:
     """Where the log-likelihood, maximised over the rest, has fallen by `drops`.
 
     Both ends of every interval are sought at once, first at a distance of `guesses`. The square
     root of the fall is nearly linear in the distance, so a few secant steps find them.
+
+    A peak `on_flat` is one of many, and may have a sensitivity so high that each step from it meets
+    a cliff. A value is then ruled out only if a climb from the defaults fails too.
     """
     space = peak.surface.space
     which, drops, sides = (
@@ -41,12 +44,18 @@ def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats) -> Profiles
     was_within = np.ones(len(which), bool)
     points = np.tile(peak.point, (len(which), 1))
     best_point, best_height = peak.point, peak.loglik
+    defaults = space.point({p.name: p.default for p in space.parameters})
     live = np.flatnonzero(room > 1e-9)
     for _ in range(ROUNDS):
         if not len(live):
             break
         targets = (origin + sides * distance)[live]
         found, heights = _best_at(peak, points[live], which[live], targets)
+        if on_flat and len(short := np.flatnonzero(heights < peak.loglik - drops[live])):
+            starts = np.tile(defaults, (len(short), 1))
+            others, reached = _best_at(peak, starts, which[live[short]], targets[short])
+            better = reached > heights[short]
+            found[short[better]], heights[short[better]] = others[better], reached[better]
         if heights.max() > best_height:
             best_point, best_height = found[heights.argmax()], float(heights.max())
         # Where a ceiling stops the pull, the interval ends at the value that was reached.

@@ -269,3 +269,31 @@ def test_a_fixed_n0_keeps_the_search_where_it_is_allowed(model):
     for phi in (0.7, 0.85, 1):
         inside = {"n0": 3, "phi": phi} | ({} if model == "belief" else {"kappa": 0})
         assert analysis.fit(data, model, initial="zero", fix=inside).loglik <= fit.loglik + 1e-6
+
+
+def test_a_profile_from_a_flat_top_is_not_stopped_by_a_cliff():
+    """On these 11 decisions the teachers' sensitivity runs off, so that a small step is fatal."""
+    # A period is the lender's number, the answer, and a * if an agent took over the lender's seat.
+    sequences = [
+        (4, "honest", "1repay 2repay 3repay"),
+        (5, "honest", "2default 3default 1"),
+        (4, "normal", "2repay 1* 3"),
+        (5, "normal", "2default 3repay 1default*"),
+    ]
+    rows = []
+    for game, (borrower, kind, periods) in enumerate(sequences, 1):
+        for period, text in enumerate(periods.split(), 1):
+            lender, answer = int(text[0]), text[1:].rstrip("*")
+            source = "takeover" if "*" in text else "agent" if lender == 2 else "human"
+            offer = "loan" if answer else "no_loan"
+            rows.append((game, period, lender, borrower, "lender", offer, "", source))
+            source = "idle" if not answer else "agent" if borrower == 4 else "human"
+            rows.append((game, period, borrower, lender, "borrower", answer, kind, source))
+    columns = ["game", "period", "subject", "partner", "role", "choice", "type", "source"]
+    settings = {"sequences": 4, "periods": 3, "group_size": 5, "borrowers": 2}
+    data = analysis.load(pd.DataFrame(rows, columns=columns), "trust_game", settings)
+    fit = analysis.fit(data, "teaching")
+    assert fit.n == 11
+    for end in fit.table.loc["lambda_lender", ["low", "high"]]:
+        best = estimate(fit.likelihood, {"lambda_lender": end}, starts=12)
+        assert 2 * (fit.loglik - best.loglik) == pytest.approx(stats.chi2.ppf(0.95, 1), abs=0.1)
