@@ -108,6 +108,11 @@ def find_peak(
     space, rng = surface.space, np.random.default_rng(seed)
     if not space.names:
         terms = surface.likelihood.contributions(space.held)
+        if np.isnan(terms).any():
+            raise InputError(
+                f"{surface.likelihood.model.name} has no likelihood at these values: some of its "
+                "probabilities are not numbers. Try less extreme values."
+            )
         nothing = Shape(np.empty((0, terms.shape[1])), np.empty((0, 0)), np.empty(0, bool))
         return Peak(surface, np.empty(0), float(terms.sum()), True, nothing)
     if not 1 <= starts <= MAX_STARTS:

@@ -65,7 +65,10 @@ def get_model(model: str | Model, options: Mapping[str, Any] | None = None) -> M
     if isinstance(model, str):
         models = all_models()
         if model not in models:
-            raise unknown("model", model, models)
+            raise InputError(
+                f"{unknown('model', model, models)} For a model of your own, run the command in "
+                f"the folder that holds its {OWN_MODELS} folder."
+            )
         model = models[model]
     checked = {}
     for name, value in (options or {}).items():

@@ -16,9 +16,11 @@ from bots.models.ewa import EWA
 from bots.simulator import simulate
 from bots.spec import Agent
 from games.catalog import load_design
+from games.errors import InputError
+from tests.lab.room import Room
 
 HOW_TO = (Path(__file__).parents[2] / "docs" / "own-model.md").read_text("utf-8")
-STICKY = re.search(r"```python\n(# file: .*?)```", HOW_TO, re.DOTALL)[1]
+STICKY, TREMBLING = re.findall(r"```python\n(# file: .*?)```", HOW_TO, re.DOTALL)
 
 
 @pytest.fixture
@@ -141,6 +143,45 @@ def test_an_agent_without_probabilities_does_not_silently_take_the_first_action(
     add_model(STICKY)
     status, _, errors = cli("pilot", "cdg", "--agents", "sticky:lambda=inf", "--out", "data")
     assert status == 2 and "period 2 are not numbers" in errors and not Path("data").exists()
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_session_is_refused_if_its_agents_fail_once_they_have_learned(add_model):
+    exec(STICKY, {})
+    with pytest.raises(InputError, match="period 2 are not numbers"):
+        Room("cdg", 1, ready=0, agents="sticky:lambda=inf")
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_likelihood_that_is_not_a_number_is_no_result(cli, add_model):
+    add_model(STICKY)
+    assert cli(*PILOT)[0] == 0
+    fix = "--fix", "lambda=inf", "--fix", "inertia=1"
+    status, output, errors = cli("fit", "data", "--model", "sticky", *fix)
+    assert (status, output) == (2, "") and "sticky has no likelihood at these values" in errors
+
+
+def test_the_how_tos_tremble_is_ewa_at_one_end_and_uniform_at_the_other(add_model):
+    exec(TREMBLING, {})
+    design = load_design("cdg")
+    data = from_simulation(design, simulate(design, ["ewa"], seed=1))
+
+    def loglik(name, **changes):
+        model = registry.get_model(name)
+        return Likelihood(model, data).contributions(model.values(design) | changes).sum()
+
+    assert loglik("trembling", epsilon=0.0) == pytest.approx(loglik("ewa"))
+    assert loglik("trembling", epsilon=1.0) == pytest.approx(-105 * np.log(14))
+
+
+def test_a_model_that_is_not_found_points_to_its_folder(cli, add_model, monkeypatch):
+    add_model(STICKY)
+    known = registry.all_models()
+    assert cli(*PILOT)[0] == 0
+    monkeypatch.setattr(registry, "_MODELS", known)
+    monkeypatch.chdir("data")
+    status, _, errors = cli("verify", ".")
+    assert status == 2 and "Unknown model 'sticky'" in errors and "lab_models" in errors
 
 
 def test_the_hidden_files_that_macos_leaves_on_a_drive_are_not_run(cli, add_model):
