@@ -20,7 +20,7 @@ from tests.loops import trust as loops
 OUTCOMES = ("repay", "default", "no_loan")
 VALUES = {"lambda_lender": 0.04, "lambda_normal": 0.03, "lambda_honest": 0.02, "theta": 0.15}
 TURNING = {"lambda_lender": 0.048, "lambda_normal": 0.026, "lambda_honest": 0.05, "theta": 0.73}
-PAST_A_CLIFF = dict(zip(VALUES, [0.06040637, 0, 0.05674423, 0.9628445], strict=True))
+PAST_A_CLIFF = dict(zip(VALUES, [0.0604116, 0, 0.05675844, 0.962916], strict=True))
 OTHER_GAME = {"honest_share": 0.1, "lender_default": -50, "borrower_repay": 75, "no_loan": 5}
 
 
