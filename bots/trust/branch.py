@@ -17,7 +17,8 @@ SHRINK = 0.6  # each correction is at most this share of the last
 SHORT = 0.2  # steps shorter than this mean that a turn is close
 ROUGH, EXACT = 0.02, 1e-7  # last corrections; the error that is left is about their square
 JUMPS = (1.15, 1.05, 1.4)  # factors on the scale, in the order in which they are tried
-JUMP_STEPS = 60
+JUMP_STEPS = 200
+TOO_FAR = 25  # such strides lead to another branch
 PUSH = 0.1  # in log odds
 
 
@@ -111,10 +112,15 @@ def _jump(tree: Tree, point: Point, factor: float) -> Point | None:
 
 def _settle(tree: Tree, unknowns: Floats, scale: float) -> Point | None:
     """Cautious steps, by which histories that have no solution nearby move on to another."""
+    strides = 0  # steps in a row of about 1, the most that one history may move by itself
     for _ in range(JUMP_STEPS):
         step = tree.newton(unknowns, scale, cautious=True).correction
         unknowns = unknowns + step
-        if (size := np.abs(step).max()) < ROUGH:
+        size = np.abs(step).max()
+        strides = strides + 1 if 0.9 < size < 1.1 else 0
+        if strides > TOO_FAR or not np.isfinite(size):
+            break
+        if size < ROUGH:
             if landing := _correct(tree, unknowns, scale):
                 return landing if landing.newton.orientation > 0 else None
             unknowns += step * (PUSH / size)  # steps would creep where a solution has just vanished

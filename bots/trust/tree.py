@@ -6,7 +6,6 @@ level, in time proportional to the number of histories. Arrays are [type, histor
 """
 
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +38,18 @@ class Newton(NamedTuple):
     lending: Floats  # the lenders' log odds of a loan at this point
 
 
+class Nodes(NamedTuple):
+    """What follows from the unknowns without looking ahead, for all periods at once."""
+
+    log_odds: Floats
+    pulls: Floats  # of each type's log odds on the belief after an answer, [answer, type, history]
+    mix: Floats  # of the outcomes, in what a loan adds to a borrower: [type, outcome, history]
+    spread: Floats  # the slope of the chance of repaying, in its log odds
+    loan: Floats  # its chance
+    loan_slopes: Floats  # in each type's log odds
+    loan_changes: Floats  # while those are held, [cause, history]
+
+
 class Level(NamedTuple):
     """One period of the backward pass."""
 
@@ -47,7 +58,6 @@ class Level(NamedTuple):
     changes: Floats  # of the unknowns
     belief_changes: Floats  # [cause, outcome, history], of the next period's belief
     determinants: Floats
-    lending: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,103 +76,96 @@ class Tree:
 
     def newton(self, unknowns: Floats, scale: float, cautious: bool = False) -> Newton:
         """The step at `scale` times the lambdas. A cautious one is damped at each history."""
-        ends = accumulate(self.sizes, initial=0)
-        repaying = [unknowns[:, start:end] for start, end in pairwise(ends)]
-        beliefs = [np.array([self.prior])]
-        for log_odds in repaying[:-1]:  # Bayes' rule
-            log_repay = -np.logaddexp(0, -log_odds)
-            repaid = beliefs[-1] + log_repay[HONEST] - log_repay[NORMAL]
-            defaulted = repaid - log_odds[HONEST] + log_odds[NORMAL]
-            beliefs.append(np.concatenate([repaid, defaulted, beliefs[-1]]))
-
+        # The last period's slice holds its one unknown, or all of its histories.
+        periods = [slice(histories_before(t), histories_before(t + 1)) for t in range(self.periods)]
+        nodes, lending = self._nodes(unknowns, scale, periods)
         levels: list[Level] = []
         values, value_changes = np.zeros((2, 3)), np.zeros((3, 2, 3))
-        for log_odds, belief in zip(repaying[::-1], beliefs[::-1], strict=True):
+        for period in reversed(periods):
+            own = Nodes._make(each[..., period] for each in nodes)
             later = values.reshape(2, 3, -1), value_changes.reshape(3, 2, 3, -1)
-            levels.append(self._level(log_odds, expit(belief), scale, cautious, *later))
+            levels.append(self._level(own, scale, cautious, *later))
             values, value_changes = levels[-1][:2]
         levels.reverse()
 
-        moved, steps = np.zeros((2, 1)), []
+        moved, steps = np.zeros((2, 1, 1)), []
         for level in levels[:-1]:
-            steps.append(level.changes[:BELIEF] + level.changes[BELIEF] * moved[:, None])
-            passed_on = (
-                level.belief_changes[BELIEF] * moved[:, None] + level.belief_changes[:BELIEF]
-            )
-            moved = np.concatenate([passed_on + moved[:, None], moved[:, None]], 1).reshape(2, -1)
+            steps.append(level.changes[:BELIEF] + level.changes[BELIEF] * moved)
+            passed_on = (1 + level.belief_changes[BELIEF]) * moved + level.belief_changes[:BELIEF]
+            moved = np.concatenate([passed_on, moved], 1).reshape(2, 1, -1)
         correction, slope = np.concatenate([*steps, levels[-1].changes[:BELIEF]], axis=2)
-        turns = sum(np.count_nonzero(level.determinants < 0) for level in levels)
-        lending = np.concatenate([level.lending for level in levels])
+        turns = np.count_nonzero(np.concatenate([level.determinants for level in levels]) < 0)
         return Newton(correction, slope, (-1) ** int(turns), lending)
 
+    def _nodes(self, unknowns: Floats, scale: float, periods: list[slice]) -> tuple[Nodes, Floats]:
+        """With the lenders' log odds of a loan."""
+        log_repay = -np.logaddexp(0, -unknowns)
+        evidence = np.zeros((3, unknowns.shape[1]))  # Bayes' rule, by outcome
+        evidence[REPAY] = log_repay[HONEST] - log_repay[NORMAL]
+        evidence[DEFAULT] = evidence[REPAY] - unknowns[HONEST] + unknowns[NORMAL]
+        beliefs = [np.array([self.prior])]
+        for period in periods[:-1]:
+            beliefs.append((beliefs[-1] + evidence[:, period]).ravel())
+        honesty, repay = expit(np.concatenate(beliefs)), np.exp(log_repay)
+        mix = np.stack([repay, 1 - repay, np.full_like(repay, -1)], axis=1)
+
+        # The lender responds to the chance of repayment.
+        everywhere = repay.take(np.arange(len(honesty)), axis=1, mode="clip")
+        stake = self.loan_gains[REPAY] - self.loan_gains[DEFAULT]
+        gap = everywhere[HONEST] - everywhere[NORMAL]
+        gain = self.loan_gains[DEFAULT] + stake * (everywhere[NORMAL] + honesty * gap)
+        lending = scale * self.lambda_lender * gain
+        loan = expit(lending)
+        response = self.lambda_lender * loan * (1 - loan)
+        by_type = scale * stake * response * np.array([1 - honesty, honesty])
+        direct = np.array([0 * loan, response * gain, by_type[NORMAL] * honesty * gap])
+        pulls, slopes = EVIDENCE * (ANSWERS - repay), by_type * everywhere * (1 - everywhere)
+        return Nodes(unknowns, pulls, mix, repay * (1 - repay), loan, slopes, direct), lending
+
     def _level(
-        self,
-        log_odds: Floats,
-        honesty: Floats,
-        scale: float,
-        cautious: bool,
-        later: Floats,
-        later_changes: Floats,
+        self, nodes: Nodes, scale: float, cautious: bool, later: Floats, later_changes: Floats
     ) -> Level:
         """`later` is [type, outcome, history]: the value of the periods after this one."""
         worth = self.payoffs[..., None] + later
         advantage = worth[:, REPAY] - worth[:, DEFAULT]
-        repay = expit(log_odds)
-        sensitivity = self.lambda_borrower[:, None]
+        sensitivity, pulls = self.lambda_borrower[:, None], nodes.pulls
+        sharpness, by_belief = scale * sensitivity, later_changes[BELIEF]
 
         # The borrower: log odds = lambda * advantage. Either type's odds move the beliefs after an
         # answer, and so both types' advantages: a 2 x 2 system at each history.
-        pulls = EVIDENCE * (ANSWERS - repay)  # [answer, type, history]
-        by_belief = later_changes[BELIEF]
         feedback = (
             by_belief[:, None, REPAY] * pulls[REPAY] - by_belief[:, None, DEFAULT] * pulls[DEFAULT]
         )
-        jacobian = IDENTITY - scale * sensitivity[..., None] * feedback
-        direct = scale * sensitivity * (later_changes[:, :, REPAY] - later_changes[:, :, DEFAULT])
-        direct[RESIDUAL] += scale * sensitivity * advantage - log_odds
+        jacobian = IDENTITY - sharpness[..., None] * feedback
+        direct = sharpness * (later_changes[:, :, REPAY] - later_changes[:, :, DEFAULT])
+        direct[RESIDUAL] += sharpness * advantage - nodes.log_odds
         direct[SCALE] += sensitivity * advantage
-        if cautious:
-            jacobian += IDENTITY * _damping(jacobian, direct[RESIDUAL])
         (a, b), (c, d) = jacobian
+        if cautious:
+            damping = _damping(a, b * c, d, direct[RESIDUAL])
+            a, d = a + damping, d + damping
         determinants = a * d - b * c
-        inverse = np.array([[d, -c], [-b, a]]) / determinants
-        changes = direct[:, :1] * inverse[0] + direct[:, 1:] * inverse[1]
-        belief_changes = changes[:, :1] * pulls[:, NORMAL] + changes[:, 1:] * pulls[:, HONEST]
-        repay_changes = repay * (1 - repay) * changes
-
-        # The lender responds to the chance of repayment.
-        stake = self.loan_gains[REPAY] - self.loan_gains[DEFAULT]
-        gap = repay[HONEST] - repay[NORMAL]
-        gain = self.loan_gains[DEFAULT] + stake * (repay[NORMAL] + honesty * gap)
-        lending = scale * self.lambda_lender * gain
-        loan = expit(lending)
-        lending_changes = (
-            repay_changes[:, NORMAL] * (1 - honesty) + repay_changes[:, HONEST] * honesty
-        )
-        lending_changes[BELIEF] += honesty * (1 - honesty) * gap
-        lending_changes *= scale * stake
-        lending_changes[SCALE] += gain
-        loan_changes = self.lambda_lender * loan * (1 - loan) * lending_changes
+        inverse = np.array([[d, -b], [-c, a]]) / determinants
+        changes = np.einsum("tuh,cuh->cth", inverse, direct)
+        belief_changes = np.einsum("cth,ath->cah", changes, pulls)
+        loan_changes = nodes.loan_changes + np.einsum("cth,th->ch", changes, nodes.loan_slopes)
 
         # Each type's value: that of no loan, plus the chance of a loan times what a loan adds.
-        after = later_changes[:, :, :REFUSED] + by_belief[:, :REFUSED] * belief_changes[:, None]
-        added = worth[:, DEFAULT] + repay * advantage - worth[:, REFUSED]
+        added = np.einsum("toh,toh->th", worth, nodes.mix)
         added_changes = (
-            repay * after[:, :, REPAY]
-            + (1 - repay) * after[:, :, DEFAULT]
-            + repay_changes * advantage
-            - later_changes[:, :, REFUSED]
+            np.einsum("ctoh,toh->cth", later_changes, nodes.mix)
+            + np.einsum("tah,cah->cth", (by_belief * nodes.mix)[:, :REFUSED], belief_changes)
+            + nodes.spread * advantage * changes
         )
-        values = worth[:, REFUSED] + loan * added
-        value_changes = (
-            later_changes[:, :, REFUSED] + loan * added_changes + loan_changes[:, None] * added
-        )
-        return Level(values, value_changes, changes, belief_changes, determinants, lending)
+        values = worth[:, REFUSED] + nodes.loan * added
+        value_changes = nodes.loan * added_changes + loan_changes[:, None] * added
+        value_changes += later_changes[:, :, REFUSED]
+        return Level(values, value_changes, changes, belief_changes, determinants)
 
 
-def _damping(jacobian: Floats, residuals: Floats) -> Floats:
-    """What to add to a diagonal so that the step is short, and leads away from unstable points."""
-    (a, b), (c, d) = jacobian
-    least_eigenvalue = (a + d) / 2 - np.sqrt(np.maximum((a - d) ** 2 / 4 + b * c, 0))
-    wanted = np.maximum(np.abs(least_eigenvalue), np.abs(residuals).max(axis=0))
-    return wanted - least_eigenvalue
+def _damping(a: Floats, bc: Floats, d: Floats, residuals: Floats) -> Floats:
+    """What to add to the diagonal of [[a, b], [c, d]] so that the step is short, and leads away
+    from unstable points."""
+    half = (a - d) / 2
+    least_eigenvalue = a - half - np.sqrt(np.maximum(half * half + bc, 0))
+    return np.abs([least_eigenvalue, *residuals]).max(axis=0) - least_eigenvalue
