@@ -54,7 +54,8 @@ def assess(peak: Peak, clusters: Clusters, asked: Collection[str] | None) -> Ass
         # Where scores are nearly collinear the sandwich can vanish, so it only widens a profile.
         drops = np.maximum(critical**2 * precision.inflation, critical_value(np.inf) ** 2) / 2
         on_flat = bool(precision.flat.any())
-        found = profile(peak, np.flatnonzero(wanted), drops[wanted], reach[wanted], on_flat)
+        enough = peak.loglik + BETTER if restarts_left else np.inf
+        found = profile(peak, np.flatnonzero(wanted), drops[wanted], reach[wanted], on_flat, enough)
         if found.best_height < peak.loglik + BETTER or not restarts_left:
             break
         peak = confirm(peak.surface, found.best_point, found.best_height, np.random.default_rng(0))

@@ -21,7 +21,9 @@ class Profiles(NamedTuple):
     best_height: float
 
 
-def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats, on_flat: bool) -> Profiles:
+def profile(
+    peak: Peak, which: Ints, drops: Floats, guesses: Floats, on_flat: bool, stop_above: float
+) -> Profiles:
     """Where the log-likelihood, maximised over the rest, has fallen by `drops`.
 
     Both ends of every interval are sought at once, first at a distance of `guesses`. The square
@@ -29,6 +31,8 @@ def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats, on_flat: bo
 
     A peak `on_flat` is one of many, and may have a sensitivity so high that each step from it meets
     a cliff. A value is then ruled out only if a climb from the defaults fails too.
+
+    The ends are unfinished if a point reaches `stop_above`, for the caller to climb on from.
     """
     space = peak.surface.space
     which, drops, sides = (
@@ -47,7 +51,7 @@ def profile(peak: Peak, which: Ints, drops: Floats, guesses: Floats, on_flat: bo
     defaults = space.point({p.name: p.default for p in space.parameters})
     live = np.flatnonzero(room > 1e-9)
     for _ in range(ROUNDS):
-        if not len(live):
+        if not len(live) or best_height >= stop_above:
             break
         targets = (origin + sides * distance)[live]
         found, heights = _best_at(peak, points[live], which[live], targets)
