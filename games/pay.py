@@ -13,6 +13,11 @@ from games.exact import exact
 from games.play import Play, Record
 
 
+def forgiven(net: Decimal) -> Decimal:
+    """What is not charged of a net loss: losses and penalties never touch the show-up fee."""
+    return max(-net, Decimal(0))
+
+
 @dataclass(frozen=True)
 class Pay:
     show_up_fee: Decimal
@@ -23,8 +28,7 @@ class Pay:
 
     @property
     def forgiven(self) -> Decimal:
-        """Losses and the penalty never touch the show-up fee."""
-        return max(self.penalty - self.earnings, Decimal(0))
+        return forgiven(self.earnings - self.penalty)
 
     @property
     def total(self) -> Decimal:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from babel.numbers import format_currency
 
 from games.csv_text import spreadsheet_safe
+from games.pay import forgiven
 from lab.session import Session
 
 STATUS = {
@@ -39,7 +40,7 @@ def payments(session: Session, other_earnings: Mapping[str, Decimal]) -> Iterato
         pay = person.pay(session.design)
         fee, total = (pay.show_up_fee, pay.total) if pay else (Decimal(0), Decimal(0))
         if other := other_earnings.get(link):
-            total = max(fee, total + other)
+            total += other + forgiven(total - fee + other)
         status = STATUS.get(person.stage, "not started")
         who = session.plan.number, person.number + 1, link, person.label, status
         yield Payment(*who, session.design.currency, fee, total - fee, total)
