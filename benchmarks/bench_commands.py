@@ -37,7 +37,7 @@ def _store_a_session(study: Path, groups: int, seed: int) -> None:
         for person in range(7 * groups):
             room.choose(person, (person + period) % 14 + 1)
     study.mkdir()
-    with closing(Log(f"sqlite:///{study / DATABASE}").created()) as log:
+    with closing(Log(study / DATABASE).created()) as log:
         log.append("simulated", [room.created, *room.session.unsaved])
 
 

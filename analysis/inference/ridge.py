@@ -9,7 +9,7 @@ import numpy as np
 
 from analysis.estimation import Peak
 from analysis.inference.clusters import Clusters
-from analysis.search.climbing import LONGEST_STEP, climb, positive
+from analysis.search.climbing import climb, positive, shortened
 from analysis.search.space import Space
 from games.arrays import Bools, Floats
 
@@ -29,8 +29,7 @@ class Ridge(NamedTuple):
 
     def crests(self, weights: Floats) -> Floats:
         """Roughly each resample's own ridge, [resample, station, coordinate]."""
-        steps = np.tensordot(weights, self.pulls, (1, 2))
-        steps /= np.maximum(np.abs(steps).max(axis=2, keepdims=True) / LONGEST_STEP, 1)
+        steps = shortened(np.tensordot(weights, self.pulls, (1, 2)))
         return np.clip(self.stations + steps, self.space.lower, self.space.upper)
 
     def other_hills(self, tops: Floats, falls: Floats, tie: float) -> Bools:

@@ -137,8 +137,13 @@ def newton_step(
         steps[some] += share * aim
         held[some] |= reach <= share
         some = some[share[:, 0] < 1]
-    steps /= np.maximum(np.abs(steps).max(axis=1, keepdims=True) / LONGEST_STEP, 1)
+    steps = shortened(steps)
     return steps, (slopes * steps).sum(axis=1) - _form(bends, steps) / 2
+
+
+def shortened(steps: Floats) -> Floats:
+    """The steps, scaled down where one would move a coordinate by more than `LONGEST_STEP`."""
+    return steps / np.maximum(np.abs(steps).max(axis=-1, keepdims=True) / LONGEST_STEP, 1)
 
 
 def positive(information: Floats, floor: float = LEAST_DAMPING) -> Floats:
